@@ -1,11 +1,11 @@
 """Runs of the suite. Each is a line of a log that is kept with the docs, so the suite resumes on any machine."""
 
+import csv
 import json
 import math
 import tempfile
 from pathlib import Path
 
-import torch
 from sign_data import holistic
 from sign_network import accuracy
 from suite_tasks import TASKS
@@ -40,12 +40,17 @@ def _trained(task, policy, updates, seed, choosing):
     settled = TrainingTask.settle(data, Settings(model=task.model), seed)
     steps = max(1, settled.facts["train_clips"] // settled.recipe.batch_size)
     settings = Settings(model=task.model, epochs=math.ceil(updates / steps))
-    precision = "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "auto"
-    runtime = Runtime(precision=precision, threads=1, eval_every=10**6, save_every=math.inf, progress=False)
+    runtime = Runtime(precision="float32", threads=1, eval_every=10**6, save_every=math.inf, progress=False)
     with tempfile.TemporaryDirectory() as folder:
         result = train(data, settings, policy=policy, seed=seed, out=folder, runtime=runtime)
-    counts = {name: result[name] for name in ("train_clips", "test_clips")}
-    return {"accuracy": round(result["accuracy"], 2), **counts, "precision": result["hardware"]["precision"]}
+        with Path(folder, "curves.csv").open(newline="") as file:
+            last = list(csv.DictReader(file))[-1]
+    return {
+        "accuracy": round(result["accuracy"], 2),
+        "train_accuracy": round(float(last["train_accuracy"]), 2),
+        **{name: result[name] for name in ("train_clips", "test_clips")},
+        "device": result["hardware"]["device"],
+    }
 
 
 def _on_raw_rows(data, policy, updates, seed):

@@ -72,7 +72,7 @@ def _split_by_seed(name, splits):
 def _holistic(seed):
     """The signers on whom the preset `sign` was chosen may train, and the other five test."""
     data = stored("Holistic", mirror="keep", image_size=(640, 480))
-    signers = [f"signer{number}" for number in range(5, 10)]
+    signers = [str(number) for number in range(5, 10)]
     splits = np.where(np.isin(data.subjects, signers), "test", "train")
     return data.with_splits(splits)
 
