@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 
 def summarise(names: Sequence[str], accuracies: NDArray[np.float64]) -> dict[str, Any]:
@@ -35,5 +34,7 @@ def summarise(names: Sequence[str], accuracies: NDArray[np.float64]) -> dict[str
 
 def _interval(values: NDArray[np.float64]) -> list[float]:
     """Student's 95% interval for the mean."""
+    from scipy.special import stdtrit
+
     margin = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values))
     return [float(values.mean() - margin), float(values.mean() + margin)]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from skelaug.arrays import Array
 from skelaug.choosing.splits import with_folds
@@ -71,6 +70,8 @@ class Probe:
 
     def _held_out_scores(self, copies: Array, queries: Array) -> Array:
         """(clips, classes): each query, scored by a regression on the copies of the other folds' clips."""
+        from scipy.linalg import cho_factor, cho_solve
+
         copies, queries = standardised(copies, copies), standardised(queries, copies)
         targets = np.eye(len(self.classes), dtype=np.float32)[self._targets]
         scores = np.empty(targets.shape)
