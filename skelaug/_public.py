@@ -5,12 +5,12 @@ from skelaug.choosing.auto import fit as fit
 from skelaug.choosing.comparison import compare as compare
 from skelaug.choosing.tuning import tune as tune
 from skelaug.data.clouds.depth_clouds import from_depth as from_depth
-from skelaug.data.clouds.point_files import read_points as read_points
-from skelaug.data.clouds.point_files import write_points as write_points
 from skelaug.data.dataset import Dataset as Dataset
 from skelaug.data.dataset import Source as Source
 from skelaug.data.description import Description as Description
 from skelaug.data.export import export as export
+from skelaug.data.formats.points import read_points as read_points
+from skelaug.data.formats.points import write_points as write_points
 from skelaug.data.open import as_dataset as as_dataset
 from skelaug.data.open import open as open
 from skelaug.data.open import read_clip as read_clip

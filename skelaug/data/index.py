@@ -15,15 +15,13 @@ from skelaug.data.containers import DAMAGE
 from skelaug.data.containers.tables import read_parquet, read_rows
 from skelaug.data.containers.text import read_json
 from skelaug.data.folders import without_suffix
+from skelaug.data.propose.rows import propose_index_roles
 from skelaug.data.propose.words import (
     SPLIT_ROLES,
     plain_values,
-    role_of,
     split_in,
     split_named,
     splits_from,
-    without_rivals,
-    words_of,
 )
 from skelaug.data.request import Request
 from skelaug.errors import InputError, blame
@@ -31,7 +29,6 @@ from skelaug.errors import InputError, blame
 Columns = dict[Any, list[Any]]
 Row = dict[str, Any]  # By role.
 _SPAN = ("label", "first", "last")
-_ENDS = {"first": "first", "start": "first", "begin": "first", "last": "last", "end": "last", "stop": "last"}
 
 
 def read_index(request: Request, ids: Sequence[str]) -> dict[str, list[Row]] | None:
@@ -146,18 +143,7 @@ def _spread(name: str, value: Any) -> list[tuple[str, Any]]:
 
 def _roles(request: Request, columns: Columns, finder: _Finder) -> dict[Any, str]:
     roles = {name: role for name in columns if (role := request.role(name))}
-    guesses: dict[Any, str] = {}
-    if "path" not in roles.values():
-        hits = {name: len(set(map(finder.find, cells)) - {None}) for name, cells in columns.items()}
-        guesses["path" if "path" in hits else max(hits, key=hits.__getitem__)] = "path"
-    others = []
-    for name in (name for name in columns if name not in roles and name not in guesses):
-        words, cells = [word for word in words_of(str(name)) if word != "frame"], np.array(columns[name], object)
-        role = _ENDS.get("".join(words)) or role_of(str(name), cells)
-        if name == 1 and len(columns) == 2:  # The usual list of paths and labels.
-            role = role or "label"
-        others.append((name, str(role) if role in (*_SPAN, *SPLIT_ROLES, "subject") else "ignore", cells))
-    guesses |= zip((name for name, _, _ in others), without_rivals(others, roles.values()), strict=True)
+    guesses = propose_index_roles(columns, roles, finder.find)
     request.guess_roles(guesses, "columns of the index")
     if odd := {*roles.values()} - {*_SPAN, *SPLIT_ROLES, "subject", "path", "ignore"}:
         raise InputError(f"an index has no use for the role {odd.pop()}")

@@ -7,7 +7,7 @@ from sklearn.cluster import DBSCAN
 
 import skelaug as sa
 from depth.scenes import save_pngs
-from skelaug.data.formats.shrec_depth import has_depth, read_raw_table
+from skelaug.data.formats.shrec import has_depth, read_raw_table
 from skelaug.depth.fppr import hand_mask, slot_rows
 
 KEY, FOLDER = np.uint64(7), "gesture_{}/finger_1/subject_{}/essai_1"

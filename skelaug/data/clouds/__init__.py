@@ -1,1 +1,1 @@
-"""Clouds from depth recordings, and in PLY and PCD files."""
+"""Clouds from depth recordings."""

@@ -62,7 +62,7 @@ class Table:
         coded = (
             cells if hasattr(cells.type, "index_type") else cells.cast("string").dictionary_encode()
         ).combine_chunks()
-        names = [unicodedata.normalize("NFC", str(name).strip()) for name in coded.dictionary.to_pylist()]
+        names = [unicodedata.normalize("NFC", str(name).strip()) for name in coded.dictionary.to_numpy(False).tolist()]
         return np.asarray(np.array([*names, ""], object).take(coded.indices.fill_null(-1).to_numpy()))
 
     def numbers(self, columns: Sequence[int] | Array) -> Array:

@@ -1,9 +1,7 @@
 """A file or a tree of tables and arrays as a data set."""
 
-import re
 import warnings
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,29 +11,17 @@ import numpy as np
 
 from skelaug.data.catalogue import NOTHING_DETECTED, Entry, catalogue, report_left_out
 from skelaug.data.containers import HDF5_SUFFIXES, SUFFIXES
-from skelaug.data.containers.named import read_contents
-from skelaug.data.containers.tables import Table
 from skelaug.data.dataset import Dataset
 from skelaug.data.described.file_clips import Cutter
 from skelaug.data.described.source import Files
-from skelaug.data.folders import without_suffix
 from skelaug.data.path_fields import ClipFiles, matched, places_of, report_unfit, with_known
 from skelaug.data.patterns import Patterns
-from skelaug.data.propose.paths import (
-    are_numbered,
-    are_one_archive,
-    check_subjects,
-    labels_are_in_files,
-    propose_pattern,
-)
-from skelaug.data.propose.rows import is_one_frame
-from skelaug.data.propose.words import two_readings
+from skelaug.data.propose.files import are_frames, are_one_archive, pairing_key, recordings_among
+from skelaug.data.propose.paths import check_subjects, labels_are_in_files, propose_pattern
 from skelaug.data.request import Request, listed
 from skelaug.errors import InputError, blame
 from skelaug.geometry.sample import Classes
 
-_LISTS = re.compile(r"(.*/)?(classes|labels)\.txt", re.I)
-_KINDS = re.compile(r"[ _.-]*(skeletons?([23]d)?|joints|(point[ _-]?)?clouds?|points|s?depth)(?![a-z])", re.I)
 _KEPT_BYTES = 1 << 27
 
 
@@ -54,7 +40,7 @@ def open_described(request: Request) -> Dataset | None:
     request.take("axes", "unit", "image_size", "missing", "scale", "offset")
     # In a lone HDF5 file, a pattern is about the groups.
     outer = replace(request, options={**request.options, "pattern": "*"}) if _is_nested(request) else request
-    frames = Patterns(outer.options["pattern"]).have("frame") if given.pattern else _are_frames(request, names)
+    frames = Patterns(outer.options["pattern"]).have("frame") if given.pattern else are_frames(request, names)
     if given.pattern is None and given.index is None and are_one_archive(names):
         places = [ClipFiles(Entry(request.path.name), ["."])]
     else:
@@ -94,7 +80,7 @@ def _cutter(request: Request, frames: bool) -> Cutter:
 
 
 def _recordings_in(request: Request) -> list[str]:
-    """The files that may hold clips. Those that options name do not, and the others get a note."""
+    """The files that may hold clips. Those that options name do not."""
     if request.path.is_file():
         return request.names(*SUFFIXES)
     given, prefixes = request.description, []
@@ -106,31 +92,7 @@ def _recordings_in(request: Request) -> list[str]:
         with suppress(ValueError):
             prefixes.append(path.resolve().relative_to(request.path.resolve()).as_posix() + "/")
     names = [name for name in request.names() if not f"{name}/".startswith(tuple(prefixes))]
-    if given.pattern is not None:
-        return names
-    found = [name for name in names if name.lower().endswith(SUFFIXES) and not _LISTS.fullmatch(name)]
-    if not all(name.lower().endswith(".json") for name in found):  # Beside other kinds, JSON holds settings.
-        found = [name for name in found if not name.lower().endswith(".json")]
-    kinds = Counter(map(without_suffix, found))
-    if twins := [name for name in found if kinds[without_suffix(name)] > 1][:2]:
-        readings = [{"pattern": f"**{name.removeprefix(without_suffix(name))}"} for name in twins]
-        raise two_readings(f"{' and '.join(twins)} may be one clip, saved twice", *readings, {"pattern": "**"})
-    if found and len(found) < len(names):
-        report_left_out(sorted(set(names).difference(found)), "files that are not recordings, or of another kind")
-    return found
-
-
-def _are_frames(request: Request, names: Sequence[str]) -> bool:
-    def shapes_in(name: str) -> list[tuple[int, ...]]:
-        if isinstance(contents := read_contents(request.folder / name), Table):
-            return [(len(contents), contents.width)]
-        is_sequence = any(array.dtype == object for array in contents.values())
-        return [array.shape for array in contents.values() if array.size > 1 and not is_sequence]
-
-    found = map(shapes_in, dict.fromkeys((names[0], names[len(names) // 2], names[-1])))
-    return are_numbered(names) and all(
-        shapes and all(is_one_frame(shape, request.description) for shape in shapes) for shapes in found
-    )
+    return recordings_among(names) if given.pattern is None else names
 
 
 def _scanned(request: Request, source: Files, places: list[ClipFiles]) -> Iterator[_Scanned]:
@@ -203,15 +165,10 @@ def _listed_classes(entries: list[Entry], clips: list[_Scanned]) -> Classes | No
 
 
 def _paired(request: Request, folder: Path, source: Files, entries: list[Entry]) -> list[Entry]:
-    """A cloud's path is its skeleton's, but for the suffix and for words such as skeleton and cloud."""
-
-    def key(name: str) -> str:
-        return _KINDS.sub("", without_suffix(name)).strip("/").casefold()
-
     request.take("clouds")
     other = Request(folder)
-    clouds = {key(name): other.folder / name for name in other.names(*SUFFIXES)}
-    source.clouds = [None if index else clouds.get(key(place.names[0])) for place, index in source.rows]
+    clouds = {pairing_key(name): other.folder / name for name in other.names(*SUFFIXES)}
+    source.clouds = [None if index else clouds.get(pairing_key(place.names[0])) for place, index in source.rows]
     if not any(source.clouds):
         raise InputError(
             f"clouds: no file in {folder} is named like a skeleton's, such as {source.rows[0][0].names[0]}"

@@ -1,7 +1,6 @@
 """Depth recordings as a data set: one, or a tree of them, each a PNG folder, a .npy array or a .mat video."""
 
 import re
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +20,7 @@ from skelaug.data.containers.npy import read_npy
 from skelaug.data.dataset import Dataset, Source
 from skelaug.data.formats.recordings import unless_blank
 from skelaug.data.path_fields import entries_at
-from skelaug.data.propose.words import TAKE
+from skelaug.data.propose.files import depth_clips
 from skelaug.data.request import Request
 from skelaug.engine.keys import id_key
 from skelaug.errors import InputError, blame
@@ -73,7 +72,7 @@ def open_depth(request: Request) -> Dataset | None:
         used = {*paths, *skeletons.values()}
         unused = dict.fromkeys(file.parent if file.suffix.lower() == ".png" else file for file in files)
         report_left_out([path.relative_to(root) for path in unused if path not in used], "that are not depth videos")
-    clips = _clips_at(paths, root)
+    clips = depth_clips(paths, root)
     entries = list(map(_entry, paths, entries_at(request, clips, suffixes=all(map(Path.is_dir, clips))), strict=True))
     source = _DepthVideos(paths, [entry.id for entry in entries], skeletons, _parsed(request.take(*OPTIONS)))
     actions = [entry.label for entry in entries if isinstance(entry.label, int)]
@@ -106,17 +105,6 @@ def _is_recording(path: Path) -> bool:
         and min(array.shape[1:]) >= depth_frames.SMALLEST_SIDE
         and array.dtype.itemsize > 1
     )
-
-
-def _clips_at(paths: list[Path], root: Path) -> list[Path]:
-    """In clip/depth/0.png and in take1/frames.npy, the folder above is the clip, and no class or subject."""
-    siblings = Counter(path.parent for path in paths)
-
-    def is_part(path: Path) -> bool:
-        named = (path.is_dir() and path.name.lower() == "depth") or TAKE.fullmatch(path.parent.name)
-        return bool(named) and siblings[path.parent] == 1 and root not in (path, path.parent)
-
-    return [path.parent if is_part(path) else path for path in paths]
 
 
 def _entry(path: Path, entry: Entry) -> Entry:

@@ -17,6 +17,7 @@ from skelaug.data.description import MAX_PEOPLE
 from skelaug.data.folders import without_suffix
 from skelaug.data.formats.people import slot_order
 from skelaug.data.formats.recordings import Tracked, entries_among, open_recordings
+from skelaug.data.propose.files import video_clips
 from skelaug.data.request import Request
 from skelaug.errors import InputError, blame
 
@@ -108,11 +109,7 @@ def open_frames(request: Request) -> Dataset | None:
         if (twin := frames.setdefault(int(number or 0), path)) is not path:
             raise InputError(f"{twin} and {leaf} have the same frame number")
     videos = {root.joinpath(*place): frames for place, frames in named.items()}
-    # A folder that holds one video is that clip, unless it is the class beside folders that hold several.
-    own_folders = len({place.parent for place in videos}) == len(videos)
-    nested = own_folders and all(len(place.relative_to(root).parts) > 2 for place in videos)
-    lone = len(videos) == 1 and next(iter(videos)).parent != root
-    places = [place.parent if nested or lone else place for place in videos]
+    places = video_clips(list(videos), root)
     entries = entries_among(request, places, (".json",), True) if root == request.path else [Entry(places[0].name)]
     parts = _HANDS.get(str(request.options.get("layout")).lower(), ("pose",))
     return open_recordings(request, root.name, entries, [partial(_read, files, parts) for files in videos.values()])

@@ -1,7 +1,7 @@
 """Folders of pictures, such as e2eET's `train/01-Grab/f1s2e3/top-down.png`: listing and augmenting them."""
 
 import shutil
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -20,10 +20,9 @@ from skelaug.data.formats.exports import variant_name
 from skelaug.data.formats.recordings import entries_among
 from skelaug.data.formats.shrec_facts import E2EET_NAME
 from skelaug.data.output_folders import whole_folder
-from skelaug.data.propose.paths import are_splits
+from skelaug.data.propose.files import picture_samples
 from skelaug.data.propose.words import SPLIT_NAMES
 from skelaug.data.request import DESCRIPTION, Request
-from skelaug.encoders.e2eet import VIEWS
 from skelaug.engine.keys import id_key, seed_words
 from skelaug.engine.threads import in_threads
 from skelaug.errors import InputError, blame, whole_number
@@ -37,7 +36,6 @@ from skelaug.transforms.space import Mirror
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
 _OF_JOINTS = {*DESCRIPTION, "columns", "dims", "array"}
-_MOST_VIEWS = 16
 _BLOCK = 64
 
 
@@ -114,30 +112,6 @@ class PictureFolder(Dataset):
         return [None, None]
 
 
-def _samples(root: Path, paths: list[Path]) -> dict[Path, list[Path]]:
-    """A folder is one sample if it holds e2eET's views, or lies in a class's folder and has the few that most have."""
-    folders: dict[Path, list[Path]] = defaultdict(list)
-    for path in paths:
-        folders[path.parent].append(path)
-    stems = {folder: frozenset(path.stem.lower() for path in inside) for folder, inside in folders.items()}
-    usual, count = Counter(stems.values()).most_common(1)[0]
-    alike = (
-        count > 1
-        and 2 * count >= len(folders)
-        and len(usual) <= _MOST_VIEWS
-        and all(map(usual.intersection, stems.values()))
-    )
-    nests = [folder.relative_to(root).parts for folder in folders]
-    split = next((level for level, names in enumerate(zip(*nests, strict=False)) if are_splits(set(names))), None)
-    nests = nests if split is None else [nest[:split] + nest[split + 1 :] for nest in nests]
-    in_classes = min(map(len, nests)) > 1
-    if in_classes and len({nest[0] for nest in nests}) == 1 and all(map(str.isdecimal, usual)):
-        in_classes = False  # In data/cat/1.png, the one folder at the top is no class.
-    if (alike and in_classes) or all(names <= VIEWS.keys() and folder != root for folder, names in stems.items()):
-        return folders
-    return {path: [path] for path in paths}
-
-
 def open_pictures(request: Request) -> Dataset | None:
     root = request.path
     # A folder of pictures may have a text file in it, and one of recordings a plot; the more numerous decide.
@@ -150,7 +124,7 @@ def open_pictures(request: Request) -> Dataset | None:
         return None
     if request.resplit:
         raise InputError("a folder of pictures is split by its train and valid folders, not by a protocol")
-    samples = _samples(root, paths := request.files(*SUFFIXES))
+    samples = picture_samples(root, paths := request.files(*SUFFIXES))
     entries = entries_among(request, list(samples), (), folders=paths[0] not in samples)
     for row, entry in enumerate(entries):
         if match := E2EET_NAME.match(entry.id.rpartition("/")[2]):

@@ -51,7 +51,7 @@ def _read(path: Path) -> Tracked:
         joints, scores = np.ma.getdata(pose.body.data).take(places, axis=2), pose.body.confidence.take(places, axis=2)
     if joints.shape[3] not in (2, 3):
         raise InputError(f"{path}: expected points with 2 or 3 coordinates, got {joints.shape[3]}")
-    joints[lost := ~(scores > 0)] = 0
+    joints.reshape(-1, joints.shape[3])[np.flatnonzero(lost := ~(scores > 0))] = 0  # A mask takes thrice as long.
     notes = [f"points of {name} that are no joints of MediaPipe Holistic's picture are left out" for name in cut]
     if own.name.startswith("holistic") and joints.shape[3] == 3 and not lost.all():
         fullest = lost.sum(axis=(1, 2)).argmin()

@@ -9,11 +9,12 @@ import numpy as np
 
 from skelaug.arrays import Array
 from skelaug.data.catalogue import Entry, catalogue, report_left_out
+from skelaug.data.clouds.depth_frames import read_png
 from skelaug.data.containers.npy import map_array
 from skelaug.data.containers.tables import read_cells, read_table
 from skelaug.data.dataset import TEST, TRAIN, Dataset, Source
-from skelaug.data.folders import child, is_clutter
-from skelaug.data.formats import pts_label, shrec_depth
+from skelaug.data.folders import child, files_in, is_clutter
+from skelaug.data.formats import pts_label
 from skelaug.data.formats.recordings import unless_blank
 from skelaug.data.formats.shrec_facts import (
     DHG_NAME,
@@ -27,13 +28,18 @@ from skelaug.data.formats.shrec_facts import (
     shrec_skeleton,
 )
 from skelaug.data.request import Request
-from skelaug.errors import InputError, blame
+from skelaug.depth.camera import box_edges
+from skelaug.depth.fppr import IMAGE_SHAPE, SLOTS, frames_of_slots, slot_rows
+from skelaug.engine.keys import id_key, one_key
+from skelaug.errors import InputError, blame, whole_number
 from skelaug.geometry.clips import Skeleton
 from skelaug.geometry.sample import Sample
 
 SKELETON_FILE, DHG_SKELETON_FILE = "skeletons_world.txt", "skeleton_world.txt"
 _LEVELS = ("gesture_", "finger_", "subject_", "essai_")
 _LEAST, _MOST = (1, 1, 1, 1), (14, 2, 1e9, 1e9)
+_BOX_FILES = ("general_informations.txt", "general_information.txt")  # SHREC's, DHG's.
+_MAX_POINTS = 1 << 20
 
 
 def read_skeleton(path: Path, frames: int = 0, trim: tuple[int, int] | None = None) -> Skeleton:
@@ -50,10 +56,52 @@ def _listed_rows(rows: Array, frames: int, trim: tuple[int, int] | None) -> Arra
     return rows[trim[0] : trim[1] + 1] if trim else rows
 
 
+def has_depth(folder: Path) -> bool:
+    return folder.is_dir() and any("depth" in path.name.lower() for path in files_in(folder, ".png"))
+
+
+def read_raw_table(folder: Path, key: str, trim: tuple[int, int] | None = None, points: int = 512) -> Array:
+    """The (32, points, 8) `pts_label` table of a sequence, or of its frames `trim` (first and last, counted from 0).
+
+    `key` decides which points are drawn.
+    """
+    points, draws = whole_number("points", points, 1, _MAX_POINTS), one_key(id_key(key))[0]
+    lists = [child(folder, name) for name in _BOX_FILES]
+    listed = next((path for path in lists if path.exists()), None)
+    if listed is None:
+        raise InputError(f"{folder}: it has depth frames but no {' or '.join(_BOX_FILES)} with the hand's boxes")
+    rows = read_table(listed, 5)
+    with blame(listed):
+        boxes = box_edges(rows[:, 1:], len(rows), IMAGE_SHAPE)
+        first, last = trim or (0, len(rows) - 1)
+        if not 0 <= first <= last < len(rows):
+            raise InputError(f"it has {len(rows)} rows, but the sequence is to run from frame {first} to {last}")
+    paths, table = _frame_paths(folder, len(rows)), np.empty((SLOTS, points, 8), np.int64)
+    shown = first + frames_of_slots(last - first + 1)
+    for frame in np.unique(shown):
+        depth = read_png(paths[frame])
+        if depth.shape != IMAGE_SHAPE:
+            raise InputError(f"{paths[frame]}: expected the camera's 640×480, got {depth.shape[1]}×{depth.shape[0]}")
+        for slot in np.flatnonzero(shown == frame).tolist():
+            table[slot] = slot_rows(depth, boxes[frame], slot, points, draws)
+    return table
+
+
+def _frame_paths(folder: Path, frames: int) -> list[Path]:
+    """SHREC counts 0_depth.png onwards and DHG depth_1.png; some copies have depth_0.png."""
+    present = {path.name.lower(): path for path in files_in(folder, ".png") if "depth" in path.name.lower()}
+    pattern = "depth_{}.png" if any(name.startswith("depth") for name in present) else "{}_depth.png"
+    start = int(pattern.startswith("depth") and "depth_0.png" not in present)
+    names = [pattern.format(start + frame) for frame in range(frames)]
+    if absent := [name for name in names if name not in present]:
+        raise InputError(f"{folder / absent[0]}: no such file, though the list of boxes has {frames} rows")
+    if pattern.format(start + frames) in present:
+        raise InputError(f"{folder}: it has more depth frames than its list of boxes has rows ({frames})")
+    return [present[name] for name in names]
+
+
 @dataclass
 class _SequenceFolders(Source):
-    threaded = True
-
     root: Path
     skeleton_file: str | None
     clouds: Path | None
@@ -61,6 +109,9 @@ class _SequenceFolders(Source):
     folders: list[str]
     lengths: list[int]  # 0 where no list gives one.
     trims: list[tuple[int, int] | None]
+
+    def __post_init__(self) -> None:
+        self.threaded = self.clouds is not None or self.depth is not None  # Parsing text holds the GIL.
 
     def load(self, row: int, clouds: bool) -> Sample:
         folder, trim, skeleton, cloud = self.folders[row], self.trims[row], None, None
@@ -70,7 +121,7 @@ class _SequenceFolders(Source):
             cloud = pts_label.read_cloud(child(self.clouds / folder, pts_label.FILE_NAME), skeleton)
         elif self.depth is not None and (clouds or skeleton is None):
             with blame(self.root / folder):
-                table = shrec_depth.read_raw_table(self.root / folder, folder, trim, **self.depth)
+                table = read_raw_table(self.root / folder, folder, trim, **self.depth)
                 cloud = pts_label.segmented_cloud(table, skeleton)
         return Sample(skeleton=skeleton, cloud=cloud, id=folder)
 
@@ -136,7 +187,7 @@ def open_tree(request: Request) -> Dataset | None:
     lists, trim_list = [child(root, f"{split}_gestures.txt") for split in (TRAIN, TEST)], child(root, TRIM_FILE)
     skeleton_file = next((name for name in (SKELETON_FILE, DHG_SKELETON_FILE) if _has(root, name)), None)
     clouds, listed = _cloud_root(request.clouds or root), any(path.exists() for path in lists)
-    depth = clouds is None and any(shrec_depth.has_depth(root / folder) for folder in _sequences(root, True))
+    depth = clouds is None and any(has_depth(root / folder) for folder in _sequences(root, True))
     if not (skeleton_file or depth or (clouds and (listed or trim_list.exists() or not request.clouds))):
         return None
     request.take("clouds")

@@ -5,12 +5,10 @@ import shlex
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from itertools import pairwise
 
 from skelaug.data.catalogue import Entry, class_key
 from skelaug.data.dataset import TRAIN
 from skelaug.data.folders import plain_name, without_suffix
-from skelaug.data.propose.arrays import place_of
 from skelaug.data.propose.words import (
     SUBJECT_WORDS,
     TAKE,
@@ -248,19 +246,6 @@ class _Levels:
         prefix = "*" if roles[-1] == "frame" and not all(map(str.isdecimal, self.stems)) else ""
         suffix = min(self.suffixes) if len(self.suffixes) == 1 else "" if roles[-1] == "take" else ".*"
         return "/".join([*parts, f"{prefix}{{{roles[-1]}}}{re.sub(r'[{}]', '*', suffix)}"])
-
-
-def are_numbered(names: Sequence[str]) -> bool:
-    """Whether the files could be frames: each name ends in a number, and some differ in nothing else."""
-    ids = list(map(without_suffix, names))
-    series = (id.rstrip("0123456789") for id in ids)
-    return all(id[-1].isdecimal() for id in ids) and any(first == second for first, second in pairwise(series))
-
-
-def are_one_archive(names: Sequence[str]) -> bool:
-    """Whether the files are a few arrays that go together, as X_train.npy and y_train.npy do."""
-    is_few = 1 < len(names) <= 16 and all(re.fullmatch(r"(?i)[^/]+\.npy", name) for name in names)
-    return is_few and any(place_of(without_suffix(name), False)[2] in ("y", "label", "labels") for name in names)
 
 
 def labels_are_in_files(entries: Sequence[Entry], labels: Sequence[object], is_given: bool) -> bool:

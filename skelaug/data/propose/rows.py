@@ -1,7 +1,7 @@
 """Proposing what a row holds: the order of an array's axes, the joints' columns, and the roles of the others."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -13,7 +13,7 @@ from skelaug.data.catalogue import class_key
 from skelaug.data.containers.tables import Table, number_in
 from skelaug.data.described.columns import ADVICE, Joint, from_header, group_of, joint_and_part, parse_columns, spelled
 from skelaug.data.description import Description
-from skelaug.data.propose.words import role_named, role_of, two_readings, without_rivals, words_of
+from skelaug.data.propose.words import SPLIT_ROLES, role_named, role_of, two_readings, without_rivals, words_of
 from skelaug.errors import InputError
 from skelaug.geometry.columns import SCORE, third_may_be_score
 from skelaug.geometry.format import METRES
@@ -26,6 +26,7 @@ _NO_POSITIONS = {
     *("acceleration", "gyro", "mag", "rot", "rotation", "quat", "quaternion", "q", "orientation", "angle", "euler"),
 }
 _SPACES = {"world", "pixel", "screen", "image", "color", "depth", "norm", "normalized", "smooth", "filtered"}
+_ENDS = {"first": "first", "start": "first", "begin": "first", "last": "last", "end": "last", "stop": "last"}
 
 
 def propose_dims(shape: tuple[int, ...], given: Description, is_stack: bool, is_frame: bool) -> str:
@@ -91,6 +92,25 @@ def propose_columns(table: Table, given: Description, told: Roles, one_joint: bo
     return fields, dict.fromkeys((column for column in rest if column < table.width - table.spare), "ignore") | roles
 
 
+def propose_index_roles(
+    columns: Mapping[Any, list[Any]], told: Mapping[Any, str], find: Callable[[Any], str | None]
+) -> dict[Any, str]:
+    """For an index's columns that were not `told`. `find` gives the clip that a cell names."""
+    guesses: dict[Any, str] = {}
+    if "path" not in told.values():
+        hits = {name: len(set(map(find, cells)) - {None}) for name, cells in columns.items()}
+        guesses["path" if "path" in hits else max(hits, key=hits.__getitem__)] = "path"
+    others = []
+    for name in (name for name in columns if name not in told and name not in guesses):
+        words, cells = [word for word in words_of(str(name)) if word != "frame"], np.array(columns[name], object)
+        role = _ENDS.get("".join(words)) or role_of(str(name), cells)
+        if name == 1 and len(columns) == 2:  # The usual list of paths and labels.
+            role = role or "label"
+        is_used = role in ("label", "first", "last", "subject", *SPLIT_ROLES)
+        others.append((name, str(role) if is_used else "ignore", cells))
+    return guesses | dict(zip((name for name, _, _ in others), without_rivals(others, told.values()), strict=True))
+
+
 def _unit(names: Sequence[str]) -> str | None:
     """Of coordinates called x0_mm or "wrist x (px)"."""
     units = {unit for name in names if (unit := words_of(name)[-1]) in (*METRES, "px")}
@@ -110,9 +130,8 @@ def _by_name(table: Table, columns: list[int], told: Roles) -> Roles:
         has_words = cells.dtype == object and all(number_in(cell) is None for cell in cells[:16] if cell) and any(cells)
         role = role_of(names[column], cells) if has_words or role_named(names[column]) else None
         if has_words and role is None:
-            is_part = not _PARTS.isdisjoint(map(str.lower, set(cells)))
-            is_long = "joint" in map(role_named, names)
-            role = "part" if is_part and is_long else None if table.header else "label"
+            is_part = "joint" in map(role_named, names) and not _PARTS.isdisjoint(map(str.lower, set(cells[:4096])))
+            role = "part" if is_part else None if table.header else "label"
         if (role in ("time", "frame") and has_words) or (table.header and not column and not names[0] and names[1]):
             role = "ignore"  # A reading of the clock, or the row numbers of pandas.
         if role is not None:

@@ -119,8 +119,8 @@ def role_of(name: str, values: Array) -> str | None:
     if role not in ("label", *SPLIT_ROLES) and values.dtype.kind in "SUO" and values.size:
         some = values.ravel()[:: values.size // 4096 + 1].tolist()
         names = {_plain(each) for each in some if isinstance(each, str | bytes)} - {""}
-        splits = set(map(split_named, names))
-        if names and (None not in splits or (TRAIN in splits and all(map(split_in, names)))):  # Such as PublicTest.
+        is_spelt_out = all(map(split_in, names)) and TRAIN in map(split_named, names)  # Such as PublicTest.
+        if names and (all(map(split_named, names)) or is_spelt_out):
             return "split"
     if role in SPLIT_ROLES and values.dtype.kind == "f" and (values[np.isfinite(values)] % 1).any():
         return None  # Such as a value called val.
