@@ -172,9 +172,9 @@ class Backend:
         counts = np.maximum(counted.sum(axis=1, keepdims=True), 1).astype(self.numpy_dtype(joints.dtype))
         return self.where(counted, joints, 0.0).sum(1, keepdims=True) / self.sent(counts, joints)
 
-    def moved_to_means(self, joints: Array, counted: Array, moved: Array) -> Array:
-        """The joints (frames, J, D), with those `moved` at the mean of their frame's `counted` ones, or at 0."""
-        fill.move_to_means(joints := joints.copy(), counted, moved)
+    def moved_to_means(self, joints: Array, marks: Array, missing_too: bool) -> Array:
+        """The joints (frames, J, D), placed as `kernels.fill.move_to_means` says. They may be changed in place."""
+        fill.move_to_means(joints.reshape(-1), marks, missing_too, _XYZ[: joints.shape[2]])
         return joints
 
     def swap_joints(self, values: Array, track: Packed, chosen: Array, pairs: Array) -> Array:

@@ -14,7 +14,7 @@ from skelaug.engine.stage import Stage
 from skelaug.errors import InputError
 from skelaug.geometry.anchor import SIZE, anchors_of
 from skelaug.geometry.channels import score_channel
-from skelaug.geometry.format import Format, intern_format
+from skelaug.geometry.format import Format
 from skelaug.geometry.parts import Part, parts_of
 from skelaug.geometry.sample import Batch
 from skelaug.geometry.track import Channel, Track
@@ -41,7 +41,7 @@ class PartStage(Stage):
             self._parts = [part._replace(pivot=np.array([scope.pivot])) for part in self._parts]
         elif scope.pivot == CENTRE:
             self._parts = [part._replace(pivot=part.joints) for part in self._parts]
-        kinds = (Kind(_part_format(format, format.people, len(part.joints)), None, part=True) for part in self._parts)
+        kinds = (Kind(format.of_part(format.people, len(part.joints)), None, part=True) for part in self._parts)
         self._programs = [lower(self.steps, kind=each) for each in kinds]
         self._sources, self._followers = self._attachments(format)
 
@@ -92,32 +92,20 @@ class PartStage(Stage):
         return track.camera_points().reshape(len(before), -1, 3)
 
 
-def _part_format(format: Format, people: int, joints: int) -> Format:
-    return intern_format(
-        "skeleton", format.axes, format.unit, format.image_size, "TMJC", format.dtype, None, people, joints
-    )
-
-
 def _cut(skeleton: Track, joints: Array) -> Track:
     """Some of the joints, with their scores. Missing ones are at zero, so that they can be computed on."""
-    format, track, name = skeleton.format, skeleton.copy(), score_channel(skeleton)
+    track, name = skeleton.copy(), score_channel(skeleton)
     track.channels = {} if name is None else {name: Channel("score", skeleton.channels[name].values.reshape(-1))}
-    track.rearrange(lambda values: _of_joints(values, format.joints, joints))
-    track.format, track.anchors, track.rooted = _part_format(format, format.people, len(joints)), None, False
-    track.frames = even_offsets(len(skeleton.frames) - 1, track.format.width)
+    track.keep_joints(joints)
     if track.state is not None:
         track.points = track.backend.where(track.valid[:, None], track.points, 0.0)
     return track
 
 
-def _of_joints(values: Any, count: int, joints: Array) -> Any:
-    return taken(values.reshape(-1, count, *values.shape[1:]), joints, 1).reshape(-1, *values.shape[1:])
-
-
 def _anchors(part: Track) -> Any:
     """Anchors at the origin, with the size that the part has in one person."""
     each, people = part.copy(), part.format.people
-    each.format, each.clips = _part_format(part.format, 1, part.format.joints), part.clips * people
+    each.format, each.clips = part.format.of_part(1, part.format.joints), part.clips * people
     each.frames = even_offsets(each.clips.item(-1), part.format.joints)
     anchors = anchors_of(each, bounded=False)
     return anchors * part.backend.sent(_SIZE_ONLY, anchors)

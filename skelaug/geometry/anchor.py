@@ -71,7 +71,7 @@ def anchors_of(track: Track, sized: bool = True, bounded: bool = True) -> Array:
     if track.anchors is not None:
         return track.anchors
     backend, sure = track.backend, _without(track, _guessed(track)) if track.channels else track
-    sizing = _without(sure, track.format.hanging_joints) if track.format.hanging else sure
+    sizing = _standing_part(sure) if track.format.hanging else sure
     anchors, empty = backend.measure(sizing, sized, bounded)
     if empty and track.format.role == "cloud":  # Empty joints can only be a bare array, which stays as it is.
         raise InputError("the cloud is empty: all of its points are missing (NaN, masked or zero)")
@@ -87,6 +87,16 @@ def _guessed(track: Track) -> Array | None:
         return None
     guessed: Array = on_the_host(track.channels[name].values < LEAST_SCORE).reshape(-1, track.format.joints)
     return guessed
+
+
+def _standing_part(track: Track) -> Track:
+    """The track without the hands and face that hang from its body, in each clip that shows the body."""
+    hanging, body = track.format.hanging_joints, track.copy()
+    body.channels = {}
+    body.keep_joints(np.flatnonzero(~hanging))
+    if body.state is None or np.logical_or.reduceat(body.valid, body.spans[:-1]).all():
+        return body
+    return _without(track, hanging)
 
 
 def _without(track: Track, joints: Array | None) -> Track:

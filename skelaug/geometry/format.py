@@ -91,6 +91,11 @@ class Format:
         """The pieces that hang from a joint of another, as the hands and face of a whole body do."""
         return tuple(piece for piece in self.layout.pieces if piece.hangs_from is not None) if self.layout else ()
 
+    def of_part(self, people: int, joints: int) -> Format:
+        """For so many of the joints, which have no layout."""
+        space = self.axes, self.unit, self.image_size
+        return intern_format("skeleton", *space, "TMJC", self.dtype, None, people, joints)
+
     @cached_property
     def hanging_joints(self) -> Array:
         """A mask over one person's joints."""

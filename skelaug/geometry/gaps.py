@@ -54,8 +54,8 @@ def completed(skeleton: Track) -> tuple[Array, Array]:
     joints = whole.camera_points().reshape(-1, width, 3)
     if whole.state is None:
         return joints, np.ones((len(whole), width), bool)
-    visible = whole.visible.reshape(-1, width)
-    return whole.backend.moved_to_means(joints, visible, ~visible), visible[whole.clips[:-1]]
+    marks = whole.state.reshape(-1, width)
+    return whole.backend.moved_to_means(joints, marks, missing_too=True), marks[whole.clips[:-1]] == 0
 
 
 def blanked(track: Track, value: Any, chosen: Array | None = None) -> Track:
@@ -86,9 +86,8 @@ def shown(track: Track, look: Look) -> Track:
     track = _filled(track, missing=False)
     if track.state is not None and track.format.width and kinds_of_gaps(track.state) & HIDDEN:
         joints, state = track.points.reshape(-1, track.format.width, track.format.dimensions), track.state
-        visible, valid = (each.reshape(len(joints), -1) for each in (track.visible, track.valid))
-        counted = visible | (valid & ~visible.any(axis=1, keepdims=True))
-        track.points = track.backend.moved_to_means(joints, counted, valid & ~visible).reshape(track.points.shape)
+        joints = track.backend.moved_to_means(joints, state.reshape(len(joints), -1), missing_too=False)
+        track.points = joints.reshape(track.points.shape)
         track.state = state & MISSING
     return track
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from skelaug.array_or_tensor import joined
+from skelaug.array_or_tensor import joined, taken
 from skelaug.arrays import Array, counts_from_offsets, even_offsets, lengths_of, offsets_from_counts, ranges
 from skelaug.backend import HOST, backend_of
 from skelaug.backend.host import Backend
@@ -159,6 +159,17 @@ class Track:
             self.rearrange(lambda values: take_runs(values, starts, frames), points)
         self.frames, self.clips = frames, clips
         self.times = None if self.times is None else self.times[chosen]
+
+    def keep_joints(self, joints: Array) -> None:
+        """Become these joints of each person, with no layout and no anchor."""
+        count = self.format.joints
+
+        def pick(values: Any) -> Any:
+            return taken(values.reshape(-1, count, *values.shape[1:]), joints, 1).reshape(-1, *values.shape[1:])
+
+        self.rearrange(pick)
+        self.format, self.anchors, self.rooted = self.format.of_part(self.format.people, len(joints)), None, False
+        self.frames = even_offsets(len(self.frames) - 1, self.format.width)
 
     def take(self, clips: Array) -> Track:
         """The chosen clips, in arrays of their own."""

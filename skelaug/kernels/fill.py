@@ -3,8 +3,9 @@
 import numpy as np
 
 from skelaug.arrays import Array
-from skelaug.kernels import MISSING
+from skelaug.kernels import HIDDEN, MISSING
 from skelaug.kernels.jit import kernel
+from skelaug.kernels.points import Axes, load, store
 
 
 @kernel
@@ -43,19 +44,29 @@ def fill_joints(joints: Array, state: Array, clips: Array, missing_too: bool) ->
 
 
 @kernel
-def move_to_means(joints: Array, counted: Array, moved: Array) -> None:
-    """Put each frame's `moved` joints at the mean of its `counted` ones, or at 0 if it has none."""
-    for frame in range(len(joints)):
-        wanted, count = False, 0
-        for joint in range(joints.shape[1]):
-            wanted, count = wanted | moved[frame, joint], count + counted[frame, joint]
-        for k in range(joints.shape[2] if wanted else 0):
-            total = 0.0
-            for joint in range(joints.shape[1]):
-                total += joints[frame, joint, k] if counted[frame, joint] else 0.0
-            for joint in range(joints.shape[1]):
-                if moved[frame, joint]:
-                    joints[frame, joint, k] = total / max(count, 1)
+def move_to_means(flat: Array, state: Array, missing_too: bool, axes: Axes) -> None:
+    """Put hidden joints, and missing ones too if asked, at the mean of their frame's visible ones, or else at 0.
+
+    In a frame with no visible joint, hidden ones go to their own mean, unless missing ones are to be moved.
+    """
+    joints, kept = state.shape[1], 0 if missing_too else MISSING
+    for frame in range(len(state)):
+        marks, first = state[frame], frame * joints
+        wanted = seen = 0
+        for joint in range(joints):
+            wanted, seen = wanted + ((marks[joint] != 0) & (marks[joint] & kept == 0)), seen + (marks[joint] == 0)
+        if not wanted:
+            continue
+        uncounted = MISSING | HIDDEN if seen or missing_too else MISSING
+        x, y, z, count = 0.0, 0.0, 0.0, 0
+        for joint in range(joints):
+            if not marks[joint] & uncounted:
+                u, v, w = load(flat, first + joint, axes)
+                x, y, z, count = x + u, y + v, z + w, count + 1
+        x, y, z = x / max(count, 1), y / max(count, 1), z / max(count, 1)
+        for joint in range(joints):
+            if marks[joint] and not marks[joint] & kept:
+                store(flat, first + joint, axes, x, y, z)
 
 
 @kernel

@@ -10,7 +10,7 @@ from skelaug.kernels import MISSING
 from skelaug.kernels.jit import kernel
 from skelaug.kernels.lanewise import block_at, read_joint, transpose
 from skelaug.kernels.points import Axes, load, measured
-from skelaug.kernels.vectors import LANES, greater, lesser, spread, total, where
+from skelaug.kernels.vectors import LANES, greater, largest, lesser, magnitude, read, spread, total, where
 
 ANCHOR_WIDTH = 6  # Centre x, y and z, size, canvas, reach.
 CANVAS_MARGIN = 1.25
@@ -24,12 +24,26 @@ _SUSPECT = 128  # A bit of the state, within `mark_missing`: the point is infini
 @kernel
 def survey(flat: Array) -> int:
     """A quick pass that spares most data a closer look: is a number zero or not finite, and is one large?"""
-    smallest, total, large = flat.dtype.type(1), flat.dtype.type(0), False
+    real, whole = flat.dtype.type, len(flat) // (2 * LANES) * 2 * LANES
+    lows, highs, sums = spread(real(1)), spread(real(0)), spread(real(0))
+    for i in range(0, whole, 2 * LANES):
+        first, second = magnitude(read(flat, i)), magnitude(read(flat, i + LANES))
+        lows, highs = lesser(lows, lesser(first, second)), greater(highs, greater(first, second))
+        sums = sums + (first + second)
+    low, high, summed = -largest(lows * real(-1)), largest(highs), total(sums)
+    for i in range(whole, len(flat)):
+        low, high, summed = lesser(low, abs(flat[i])), greater(high, abs(flat[i])), summed + abs(flat[i])
+    if not summed < np.inf:  # Beside a NaN, the extremes mean nothing.
+        return MAY_HAVE_GAPS | (MAY_BE_PIXELS if _has_large(flat) else 0)
+    return (0 if low > 0 else MAY_HAVE_GAPS) | (MAY_BE_PIXELS if high > PIXEL_SIZED else 0)
+
+
+@kernel
+def _has_large(flat: Array) -> bool:
+    large = False
     for i in range(len(flat)):
-        size = abs(flat[i])
-        smallest, total = lesser(smallest, size), total + size
-        large |= size > flat.dtype.type(PIXEL_SIZED)  # A running maximum would not vectorise.
-    return (0 if total < np.inf and smallest > 0 else MAY_HAVE_GAPS) | (MAY_BE_PIXELS if large else 0)
+        large |= abs(flat[i]) > flat.dtype.type(PIXEL_SIZED)
+    return large
 
 
 @kernel

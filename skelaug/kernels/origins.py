@@ -5,6 +5,7 @@ import numpy as np
 from skelaug.arrays import Array
 from skelaug.kernels.jit import exact_kernel, kernel
 from skelaug.kernels.points import flattened, measured
+from skelaug.kernels.vectors import greater
 
 # MediaPipe gives its origins up to 0.004 of a clip's largest depth, and not exactly zero.
 _NEARLY_ZERO = 0.01
@@ -25,8 +26,12 @@ def find_zero_depths(
                 a, b = first + origins[pair, 0], first + origins[pair, 1]
                 if measured(state, a) and measured(state, b):
                     largest = max(largest, abs(flat[3 * a + column] + flat[3 * b + column]) / 2)
-        for i in range(spans[clip], spans[clip + 1]):
-            if measured(state, i) and largest < _NEARLY_ZERO * abs(flat[3 * i + column]):
+        for first in range(spans[clip], spans[clip + 1], joints):
+            deepest, depths = flat.dtype.type(0), flat[3 * first + column :]
+            for joint in range(joints):  # With no early exit, this vectorises.
+                depth = abs(depths[np.uint64(3 * joint)])
+                deepest = greater(deepest, depth if measured(state, np.uint64(first + joint)) else flat.dtype.type(0))
+            if largest < _NEARLY_ZERO * deepest:
                 found[clip], count = True, count + 1
                 break
     return count

@@ -126,6 +126,11 @@ def greater(typing: Any, a: Any, b: Any) -> Any:
 
 
 @_instruction
+def magnitude(typing: Any, lanes: Any) -> Any:
+    return lanes(lanes), _emitting(lambda builder, a: _call(builder, "fabs.{}", a.type, a))
+
+
+@_instruction
 def root(typing: Any, lanes: Any) -> Any:
     return lanes(lanes), _emitting(lambda builder, a: _call(builder, "sqrt.{}", a.type, a))
 

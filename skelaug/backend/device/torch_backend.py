@@ -91,8 +91,10 @@ class TorchBackend(Backend):
     def fill_joints(self, track: Any, marks: Array, missing_too: bool) -> Any:
         return fill.fill_joints(track.points, marks, track.clips, missing_too)
 
-    def moved_to_means(self, joints: Any, counted: Array, moved: Array) -> Any:
-        return self.where(moved[..., None], self.mean_of(joints, counted[..., None]), joints)
+    def moved_to_means(self, joints: Any, marks: Array, missing_too: bool) -> Any:
+        visible, hidden = marks[..., None] == 0, marks[..., None] == HIDDEN
+        counted = visible if missing_too else visible | (hidden & ~visible.any(axis=1, keepdims=True))
+        return self.where(~visible if missing_too else hidden, self.mean_of(joints, counted), joints)
 
     def swap_joints(self, values: Any, track: Packed, chosen: Array, pairs: Array) -> Any:
         return frames.take(values, super().swap_joints(np.arange(len(values)), track, chosen, pairs))
