@@ -2,7 +2,7 @@
 
 import csv
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import skelaug as sa
 from skelaug.choosing.paired_scores import summarise
 from skelaug.choosing.result_files import folder_name
 from skelaug_models import Runtime, Settings, train
+from skelaug_models.run_plan import TrainingTask
 
 SPLITS = {"JHMDB-14": ("split1", "split2", "split3"), "JHMDB-14, split 1": ("split1",)}
 SHREC_CLASSES = {"SHREC-14": 14, "SHREC-28": 28}
@@ -51,6 +52,8 @@ class Lab:
     def train(self, split, model, arm, seed, **settings):
         """The result of one run, with its curve. Only JHMDB's are scored along the way, which costs the others dear."""
         settings = Settings(model=model, size=self.size, **settings, **arm.settings)
+        # Fixed, so that all arms make as many updates.
+        settings = replace(settings, epochs=TrainingTask.settle(split, settings, seed).recipe.epochs)
         policy = sa.load_policy(arm.policy or arm.name)
         title = f"{split.name} {len(split.classes)} {split.protocol} {model} seed{seed}"
         out = self.folder / folder_name(title, [title, asdict(settings), policy.to_dict()])

@@ -22,7 +22,7 @@ class TrainingOptions:
     as_json: Annotated[bool, Option("--json", help="End with the result as one line of JSON.")] = False
 
     recipe: Annotated[str, Option(help="fast (AdamW, one cycle) or published.")] = Settings.recipe
-    epochs: Annotated[int | None, Option(help="Stretch the recipe to this many epochs.")] = None
+    epochs: Annotated[int | None, Option(help="Train for exactly this many epochs.")] = None
     batch_size: Annotated[int | None, Option(help="Clips in a step, over all ranks.")] = None
     learning_rate: Annotated[float | None, Option(help="The peak rate of the recipe's first phase.")] = None
     copies: Annotated[int | None, Option(help="Train on the originals and this many fixed variants.")] = None

@@ -11,7 +11,7 @@ class TrainingProgress:
     """A bar on a terminal, and a line for each scored epoch everywhere."""
 
     def __init__(self, title: str, epochs: int, steps: int, done: int, visible: bool) -> None:
-        self._title, self._epochs = title, epochs
+        self._title, self._epochs, self._steps = title, epochs, steps
         self._console = Console(stderr=True, quiet=not visible, markup=False, emoji=False, highlight=False)
         columns = (
             TextColumn("{task.description}", markup=False),
@@ -40,6 +40,12 @@ class TrainingProgress:
         if self._bar.get_time() - self._drawn_at > 0.2:
             self._drawn_at = self._bar.get_time()
             self._bar.refresh()
+
+    def extend(self, epochs: int, train_accuracy: float) -> None:
+        self._epochs = epochs
+        self._bar.update(self._task, total=epochs * self._steps)
+        cause = f"only {train_accuracy:.1f}% of the training clips are right"
+        self._console.print(f"{self._title}: {cause}, so it goes on to {epochs} epochs", soft_wrap=True)
 
     def report(self, row: Mapping[str, float]) -> None:
         scores = [f"{name.removesuffix('_accuracy')} {value:.2f}%" for name, value in row.items() if "accuracy" in name]

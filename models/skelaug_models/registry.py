@@ -27,6 +27,7 @@ class ModelSize:
         fast: how this size is trained by default.
         least_steps: a small data set gets up to four times the epochs, towards this many updates.
         for_2d: the size that takes this one's place on 2D data.
+        grows: whether a model that has not fitted its training clips by the end trains twice as long again.
 
     Example:
         >>> from skelaug_models import ModelSize, Phase, Recipe
@@ -39,6 +40,7 @@ class ModelSize:
     fast: Recipe
     least_steps: int = 0
     for_2d: ModelSize | None = None
+    grows: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A run with every choice settled and checked, before anything is written."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import Any
@@ -17,7 +18,7 @@ from skelaug.transforms.policy import pipeline_of
 from skelaug_loaders import ClipDataset, ClipLoader
 from skelaug_models.card import ModelCard, format_of
 from skelaug_models.hardware import Hardware
-from skelaug_models.recipes import Recipe
+from skelaug_models.recipes import FITTED_ACCURACY, Recipe
 from skelaug_models.registry import ModelSpec, model_spec
 from skelaug_models.settings import Settings
 
@@ -34,6 +35,7 @@ class TrainingTask:
     recipe: Recipe
     facts: dict[str, Any]
     fingerprint: str
+    grows: bool
 
     @classmethod
     def settle(cls, data: sa.Dataset, settings: Settings, seed: int) -> TrainingTask:
@@ -62,7 +64,14 @@ class TrainingTask:
         shapes = {name: tuple(tensor.shape) for name, tensor in inputs.items()}
         tables = {name: getattr(data.classes, name) for name in ("mirror", "reverse")}
         card = ModelCard(*as_plain_data([settings.model, network, encoder, shapes, class_names(data), reads, tables]))
-        return cls(settings, data, card, recipe, facts, fingerprint(data, model.part))
+        grows = size.grows and settings.recipe == "fast" and settings.epochs is None
+        return cls(settings, data, card, recipe, facts, fingerprint(data, model.part), grows)
+
+    def recipe_after(self, curves: Sequence[Mapping[str, float]]) -> Recipe:
+        """The recipe once these epochs are done. Whether it grows depends on the training clips alone."""
+        last = curves[self.recipe.epochs - 1 : self.recipe.epochs]
+        underfits = any(row["train_accuracy"] < FITTED_ACCURACY for row in last)
+        return self.recipe.grown() if self.grows and underfits else self.recipe
 
     def summary(self) -> dict[str, Any]:
         """What every result states."""
@@ -75,6 +84,7 @@ class TrainingTask:
             "data": self.fingerprint,
             "card": self.card.identity(),
             "schedule": asdict(self.recipe),
+            **({"grows": True} if self.grows else {}),
         }
 
 

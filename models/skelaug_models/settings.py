@@ -13,7 +13,7 @@ class Settings:
         model: "ddnet", "e2eet", "fppr" or an installed plugin.
         size: "small", which trains on a CPU, or "paper".
         recipe: "fast" (AdamW with one cycle) or "published".
-        epochs: stretches the recipe to this many epochs.
+        epochs: stretches the recipe to this many epochs, and keeps it from growing.
         batch_size: clips in a step, over all ranks.
         learning_rate: the peak rate of the recipe's first phase. The other phases keep their proportion to it.
         copies: train on the originals and this many fixed variants of each, not on new draws in every epoch.

@@ -83,6 +83,7 @@ def _finish(trainer: Trainer, folder: Path) -> dict[str, Any]:
         "validation_accuracy": accuracy.get("validation", [None])[-1],
         "head_accuracies": accuracy,
         **plan.task.summary(),
+        "epochs": state.epoch,
         "policy": plan.policy_name,
         "seed": plan.seed,
         "parameters": sum(parameter.numel() for parameter in trainer.network.parameters()),

@@ -36,10 +36,9 @@ class TrainingState:
 class Trainer:
     def __init__(self, plan: RunPlan, folder: Path, runtime: Runtime, hardware: Hardware) -> None:
         self.plan, self.runtime, self.hardware, self.file = plan, runtime, hardware, folder / RESUME_FILE
-        self.recipe = plan.task.recipe
         self.loader = plan.training_loader(hardware, runtime.workers)
         self.held_out = {split: plan.scoring_loader(split) for split in HELD_OUT if plan.task.facts[f"{split}_clips"]}
-        every = math.ceil(self.recipe.epochs / 20) if runtime.eval_every is None else runtime.eval_every
+        every = math.ceil(plan.task.recipe.epochs / 20) if runtime.eval_every is None else runtime.eval_every
         self.eval_every = whole_number("eval_every", every, 1)
 
         saved = hardware.from_leader(_latest_checkpoint(folder) if hardware.leads else None)
@@ -47,6 +46,7 @@ class Trainer:
         self.network = plan.task.card.build(fresh=saved is None).to(hardware.device)
         self.state = TrainingState(**saved["place"]) if saved else TrainingState()
         self.state.sums = self.state.sums.to(hardware.device)
+        self.recipe = plan.task.recipe_after(self.state.curves)
         if saved:
             self.network.load_state_dict(saved["weights"])
         self.optimiser = self._phase_optimiser()
@@ -104,6 +104,9 @@ class Trainer:
         row = {"epoch": state.epoch, "learning_rate": self.optimiser.rate, "loss": loss, "train_accuracy": 100 * hits}
         state.curves.append(row)
         self.optimiser.end_epoch(loss)
+        if (recipe := self.plan.task.recipe_after(state.curves)) != self.recipe:
+            self.recipe = recipe
+            progress.extend(recipe.epochs, row["train_accuracy"])
         last = state.epoch == self.recipe.epochs
         if self.hardware.leads and (last or state.epoch % self.eval_every == 0):
             for split in list(self.held_out)[:1]:  # validation clips, if there are any, keep the test split unwatched

@@ -36,4 +36,6 @@ class NetworkTrials(Trials):
 
     def facts(self, runs: Sequence[Run]) -> dict[str, Any]:
         distinct = runs if self.settings.train_subjects else runs[: len(self.tasks)]
-        return self._agreed(list(self.tasks[0].summary()), distinct)
+        facts = self._agreed(list(self.tasks[0].summary()), distinct)
+        lengths = sorted({run["epochs"] for run in runs})  # They differ where only some runs grew.
+        return facts | {"epochs": lengths if len(lengths) > 1 else lengths[0]}

@@ -108,6 +108,7 @@ def _dense(inputs: int) -> list[nn.Module]:
     ]
 
 
+_NARROW = {"width": 32, "norm_eps": 1e-6}
 _PUBLISHED = Recipe(
     (Phase(600, 1e-3, "plateau"), Phase(600, 1e-4, "plateau")),
     batch_size=None,
@@ -123,11 +124,12 @@ MODEL = ModelSpec(
     encoder="ddnet",
     sizes={
         "small": ModelSize(
-            {"width": 32, "norm_eps": 1e-6},
+            _NARROW,
             {"frames": 16},
             Recipe((Phase(100, 5e-3),), batch_size=64),
             least_steps=1800,
-            for_2d=ModelSize({"width": 32, "norm_eps": 1e-6}, {}, Recipe((Phase(150, 3e-3),), batch_size=32)),
+            for_2d=ModelSize(_NARROW, {}, Recipe((Phase(150, 3e-3),), batch_size=32), grows=True),
+            grows=True,
         ),
         "paper": ModelSize({"width": 64}, {}, Recipe((Phase(100, 3e-3),), batch_size=64), least_steps=1800),
     },
