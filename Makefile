@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --editable
 
-.PHONY: demo test thorough lint installs pictures benchmarks
+.PHONY: demo test thorough lint installs pictures docs benchmarks
 
 demo: $(VENV)/.core
 	$(BIN)/skelaug demo
@@ -26,6 +26,10 @@ installs: $(VENV)/.dev
 
 pictures: $(VENV)/.core
 	$(BIN)/python docs/gallery.py
+	$(BIN)/python docs/pictures.py
+
+docs: $(VENV)/.dev
+	$(BIN)/python docs/api.py
 
 benchmarks: $(VENV)/.dev
 	$(INSTALL) ".[bench]"

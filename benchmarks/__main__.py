@@ -37,24 +37,29 @@ SECTIONS = {
 }
 
 
-def measure(section, words):
+def measure(section, is_wanted):
     module, function = SECTIONS[section].split(".")
     print(f"| *{section}* | | | | | |")
     for job in getattr(import_module(module), function)():
-        if not words or any(word.lower() in job.name.lower() for word in words):
+        if is_wanted(job.name):
             row = job.measure()
             print(row, flush=True)
             yield row
 
 
-def write_section(section, rows):
-    """Replace what stands between the section's two marks on the page."""
-    table = "\n".join([HEADER, *map(str, rows)])
-    marks = re.compile(rf"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
-    text, found = marks.subn(lambda match: f"{match[1]}\n{table}\n\n{match[2]}", PAGE.read_text("utf-8"))
-    if found != 1:
-        raise SystemExit(f"{PAGE}: expected the marks <!-- {section} --> and <!-- end --> once")
-    PAGE.write_text(text, "utf-8")
+def table_of(section):
+    """What stands between the section's two marks on the page, if it has them."""
+    return re.search(rf"(?<=<!-- {section} -->\n).*?(?=<!-- end -->)", PAGE.read_text("utf-8"), re.DOTALL)
+
+
+def rewrite(section):
+    """Measure the rows that the page shows, and put them there."""
+    if not (shown := table_of(section)):
+        return []
+    rows = list(measure(section, lambda name: f"| {name} |" in shown[0]))
+    table, page = "\n".join([HEADER, *map(str, rows)]), table_of(section)
+    PAGE.write_text(f"{page.string[: page.start()]}\n{table}\n\n{page.string[page.end() :]}", "utf-8")
+    return rows
 
 
 def main():
@@ -62,16 +67,17 @@ def main():
     parser.add_argument("sections", nargs="*", help=f"some of {', '.join(SECTIONS)}; by default all")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--only", nargs="+", metavar="WORD", help="the rows that have one of these in their name")
-    choice.add_argument("--write", action="store_true", help="put the sections into docs/speed.md")
+    choice.add_argument("--write", action="store_true", help="measure the rows of docs/speed.md, and put them there")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {min(unknown)}; there are {', '.join(SECTIONS)}")
     print(HEADER)
-    measured = []
+    measured, words = [], [word.lower() for word in arguments.only or [""]]
     for section in arguments.sections or SECTIONS:
-        measured += (rows := list(measure(section, arguments.only)))
         if arguments.write:
-            write_section(section, rows)
+            measured += rewrite(section)
+        else:
+            measured += measure(section, lambda name: any(word in name.lower() for word in words))
     print(f"\n{sum(row.missed for row in measured)} of {len(measured)} rows miss their target, in bold.")
 
 

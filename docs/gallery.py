@@ -1,4 +1,4 @@
-"""Redraws the manual's pictures from synthetic gestures, and the gallery in transforms.md: `python docs/gallery.py`."""
+"""Redraws the gallery in transforms.md from synthetic gestures: `python docs/gallery.py`."""
 
 import inspect
 import io
@@ -13,7 +13,7 @@ from PIL import Image
 import skelaug as sa
 from skelaug.figures.captions import class_name
 from skelaug.figures.film import FAINT_INK, STAGE, film_of, joint_colours, window_of
-from skelaug.figures.sheet import add_axes, add_text, blank_figure, draw_film, house_style, still_picture
+from skelaug.figures.sheet import add_axes, add_text, blank_figure, draw_film, house_style
 from skelaug.transforms.policy import pipeline_of
 
 DOCS = Path(__file__).parent
@@ -163,15 +163,6 @@ def main():
         save_small(picture_of(kind, gestures), DOCS / f"gallery/{kind.__name__}.png", 128)
     table = f"<!-- gallery.py -->\n{gallery_table()}\n<!-- end -->"
     page.write_text(re.sub("(?s)<!-- gallery.py -->.*<!-- end -->", table, page.read_text("utf-8")), "utf-8")
-    steps = [
-        sa.BoneScale((0.8, 1.2)),
-        sa.TimeWarp((0.2, 2)),
-        sa.Rotate(30),
-        sa.Zoom((0.7, 1.2)),
-        sa.Occlude(0.2, p=0.3),
-    ]
-    shown = sa.preview(gestures[PINCH], sa.Compose(steps), seed=194)
-    save_small(still_picture(shown.panels, "", "png"), DOCS / "variants.png", 256)
 
 
 if __name__ == "__main__":

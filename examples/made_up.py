@@ -1,5 +1,7 @@
 """Small stand-ins for your own recordings, made from skelaug's synthetic hand."""
 
+import pickle
+
 import cv2
 import numpy as np
 
@@ -52,9 +54,30 @@ def padded_clips(path, count=16):
     return path
 
 
-def depth_recordings(folder):
+def pyskl_annotations(path, count=8):
+    """COCO's 17 joints in pixels, of a person who waves the left hand, or both."""
+    rng, lift = np.random.default_rng(0), np.sin(np.linspace(0, 2 * np.pi, 24))[:, None]
+    # The eye, ear, shoulder, elbow, wrist, hip, knee and ankle of the left side, about the nose.
+    side = np.array([(7, -7), (16, -2), (40, 40), (58, 95), (62, 148), (26, 160), (30, 240), (30, 315)], float)
+    waving, annotations = np.tile(side, (len(lift), 1, 1)), []
+    waving[:, 3], waving[:, 4] = (92, 50), (105, -5) + lift * (28, 8)
+    for number in range(count):
+        right = waving if number % 2 else np.broadcast_to(side, waving.shape)
+        pairs = np.stack([waving, right * (-1, 1)], axis=2).reshape(len(lift), 16, 2)
+        joints = np.pad(pairs, ((0, 0), (1, 0), (0, 0))) * rng.uniform(0.8, 1.1) + (320, 70)
+        joints += rng.normal(0, 0.5, joints.shape)
+        entry = {"frame_dir": f"clip{number}", "label": number % 2, "img_shape": (480, 640), "total_frames": len(lift)}
+        annotations.append(entry | {"keypoint": joints[None], "keypoint_score": np.ones((1, len(lift), 17))})
+    names = [entry["frame_dir"] for entry in annotations]
+    path.write_bytes(pickle.dumps({"split": {"train": names[2:], "test": names[:2]}, "annotations": annotations}))
+    return path
+
+
+def depth_recordings(folder, takes=1):
     """A folder for each of 4 gestures, with (T, H, W) millimetres: a hand, a torso at 1 m and a wall at 2 m."""
-    for sample in sa.synthetic.gestures(subjects=1, clouds=False)[6:10]:
+    for sample in sa.synthetic.gestures(subjects=takes, clouds=False):
+        if not 6 <= sample.label < 10:
+            continue
         joints = sample.skeleton.points[::4]
         frames = np.full((len(joints), HEIGHT, WIDTH), 2000, np.uint16)
         frames[:, 60:, 110:210] = 1000

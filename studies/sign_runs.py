@@ -1,6 +1,8 @@
-"""The sign language study. Each run is trained once and kept in a folder."""
+"""The sign language study. Each run is trained once and kept in a folder, unless the published results have it."""
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from sign_data import SETS
@@ -10,6 +12,8 @@ import skelaug as sa
 from skelaug.choosing.result_files import folder_name, read_json, write_json
 
 SEEDS = 3
+_KEPT = Path(__file__).parents[1] / "docs/results"
+RESULTS = {"reporting": _KEPT / "sign.json", "choosing": _KEPT / "sign-search.json"}
 PRESETS = ("none", "hand", "body", "strong", "sign")
 
 
@@ -22,7 +26,7 @@ class Trial:
 
 
 def sign(lab, seeds=SEEDS):
-    """The presets on the signers for reporting, and `none` also with every form of input and a shorter budget."""
+    """The presets on the signers for reporting, and `none` also with every form of input and other budgets."""
     return [
         scored(lab.folder / "sign", data, "reporting", trial, seeds) for data in SETS for trial in _trials(SETS[data]())
     ]
@@ -33,6 +37,7 @@ def _trials(signs):
         names = PRESETS if inputs in ("raw", "normalised") else ("none", "sign")
         yield from (Trial(name, sa.preset(name), inputs) for name in names)
         yield Trial("none", sa.preset("none"), inputs, budget=0.25)
+    yield from (Trial(name, sa.preset(name), budget=3) for name in ("none", "sign"))
 
 
 def scored(folder, data, part, trial, seeds):
@@ -40,6 +45,10 @@ def scored(folder, data, part, trial, seeds):
     signs = SETS[data]()
     updates = round(trial.budget * signs.updates)
     settings = {"inputs": trial.inputs, "updates": updates}
+    record = json.loads(json.dumps({"data": data, "policy": trial.name, **settings, "steps": trial.policy.to_dict()}))
+    for published in json.loads(RESULTS[part].read_text("utf-8")) if RESULTS[part].exists() else ():
+        if record.items() <= published.items() and len(published["scores"][0]) == seeds:
+            return published
 
     def score(number, seed):
         title = f"{data} {part} fold{number} seed{seed}"
@@ -51,5 +60,4 @@ def scored(folder, data, part, trial, seeds):
 
     folder.mkdir(parents=True, exist_ok=True)
     scores = np.array([[score(number, seed) for seed in range(seeds)] for number in range(len(signs.folds[part]))])
-    results = {"scores": scores.round(2).tolist(), "steps": trial.policy.to_dict()}
-    return {"data": data, "policy": trial.name, **settings, **results}
+    return {**record, "scores": scores.round(2).tolist()}

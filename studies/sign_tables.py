@@ -9,8 +9,9 @@ def accuracies(records):
     """A row for each set and form of input, and a column for each policy."""
     cells = {}
     for record in records:
-        full = max(each["updates"] for each in records if each["data"] == record["data"])
-        column = f"`{record['policy']}`" + ("" if record["updates"] == full else ", shorter")
+        usual = next(each["updates"] for each in records if each["data"] == record["data"])
+        budget = "" if record["updates"] == usual else ", shorter" if record["updates"] < usual else ", longer"
+        column = f"`{record['policy']}`{budget}"
         (row,) = _summary(record)
         cells.setdefault((record["data"], record["inputs"]), {})[column] = f"{row['mean']:.1f} ± {row['std']:.1f}"
     columns = sorted(next(iter(cells.values())), key=lambda column: not column.startswith("`none`"))
@@ -24,8 +25,10 @@ def gains(records):
     for data in dict.fromkeys(record["data"] for record in records):
         plain, signs = ([r for r in records if (r["data"], r["policy"]) == (data, name)] for name in ("none", "sign"))
         strongest = max(plain, key=lambda record: np.mean(record["scores"]))
-        for title, baseline in (("Plain", plain[0]), ("Strongest", strongest)):
-            before, after = _summary(baseline, next(each for each in signs if each["inputs"] == baseline["inputs"]))
+        longer = [("Longer", each) for each in plain if each["updates"] > plain[0]["updates"]]
+        for title, baseline in (("Plain", plain[0]), *longer, ("Strongest", strongest)):
+            alike = (each for each in signs if each["inputs"] == baseline["inputs"])
+            before, after = _summary(baseline, next(each for each in alike if each["updates"] >= baseline["updates"]))
             gain = "{:+.1f} ({:+.1f} to {:+.1f})".format(after["difference"], *after["interval"])
             figures = f"{before['mean']:.1f}", f"{after['mean']:.1f}", gain
             fewer = f"{after['difference'] / (100 - before['mean']):.0%}"

@@ -6,9 +6,10 @@ from suite_runs import run_of
 from suite_tasks import TASKS
 
 import skelaug as sa
+from skelaug_models.recipes import FITTED_ACCURACY
 
 SEEDS = 3
-UPDATES = {"ddnet": 5400, "conv1d": 900, "fppr": 3000, "e2eet": 3000}
+UPDATES = {"ddnet": 1800, "conv1d": 900, "fppr": 3000, "e2eet": 3000}
 SHORTER = (3, 9)  # `none` also trains for a third and a ninth as long, and its best counts.
 PEERS = ("paper", "pyskl", "CTR-GCN")
 COLUMNS = ("none", *PEERS, "preset", "auto")
@@ -17,12 +18,22 @@ COLUMNS = ("none", *PEERS, "preset", "auto")
 def suite(lab, columns=COLUMNS):
     """Runs that are logged already cost nothing."""
     return [
-        run_of(name, column, policy_of(column, task, seed), UPDATES[task.model] // divisor, seed)
+        run_of(name, column, policy_of(column, task, seed), updates_for(name) // divisor, seed)
         for name, task in TASKS.items()
         for column in columns
         for divisor in ((1, *SHORTER) if column == "none" else (1,))
         for seed in range(SEEDS)
     ]
+
+
+def updates_for(name):
+    """As in the trainer, DD-Net gets three times as many if it underfits the training clips under its preset."""
+    task = TASKS[name]
+    updates = UPDATES[task.model]
+    if task.model != "ddnet":
+        return updates
+    fit = run_of(name, "preset", sa.preset(task.preset), updates, seed=0)["train_accuracy"]
+    return updates if fit >= FITTED_ACCURACY else 3 * updates
 
 
 def policy_of(column, task, seed):

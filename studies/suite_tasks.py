@@ -92,3 +92,8 @@ TASKS = {
     "MSR Action3D clouds": Task("fppr", "body", lambda seed: stored("MSRAction3D", mirror="keep")),
     "SHREC-14 pictures, four subjects": Task("e2eet", "hand", _shrec(14), subjects=4),
 }
+# The suite's, and those on which the models' sizes were chosen.
+EVERY_TASK = TASKS | {
+    "SHREC-14 clouds": Task("fppr", "hand", _shrec(14, "Processed_SHREC2017")),
+    "SHREC-14 pictures": Task("e2eet", "hand", _shrec(14)),
+}

@@ -27,7 +27,8 @@ def write_files(folder):
     hand_tree(tree, clouds=clouds, subjects=range(1, 11))
     sa.write(folder / "shrec.h5", sa.open(tree, clouds=clouds))
     made_up.mediapipe_recordings(folder / "recordings", takes=5)
-    made_up.depth_recordings(folder / "depth")
+    made_up.depth_recordings(folder / "depth", takes=2)
+    made_up.pyskl_annotations(folder / "annotations.pkl")
     _write_signers(folder / "signs")
 
     poses = [100 * joints(seed, frames=20, count=15, dimensions=2) for seed in range(12)]

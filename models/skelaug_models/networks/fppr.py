@@ -123,24 +123,27 @@ def _relu_layer(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.ReLU(), nn.BatchNorm1d(outputs))
 
 
+_TINY = ModelSize(
+    {
+        "edge_widths": [16, 32],
+        "neighbours": 6,
+        "point_width": 64,
+        "posture_width": 128,
+        "basis_width": 128,
+        "position_width": 128,
+        "memory": 128,
+    },
+    {"frames": 16, "points": 32, "basis": 128},
+    Recipe((Phase(40, 8e-3),), batch_size=32),
+    least_steps=1000,
+)
+
 MODEL = ModelSpec(
     FPPR,
     encoder="fppr",
     sizes={
-        "small": ModelSize(
-            {
-                "edge_widths": [16, 32],
-                "neighbours": 6,
-                "point_width": 64,
-                "posture_width": 128,
-                "basis_width": 128,
-                "position_width": 128,
-                "memory": 128,
-            },
-            {"frames": 16, "points": 32, "basis": 128},
-            Recipe((Phase(40, 8e-3),), batch_size=32),
-            least_steps=1000,
-        ),
+        "tiny": _TINY,
+        "small": _TINY,
         "paper": ModelSize({}, {"frames": 32, "points": 128, "basis": 256}, Recipe((Phase(30, 1e-3),), batch_size=16)),
     },
     published=Recipe(

@@ -1,0 +1,67 @@
+"""The trials behind the trainer's defaults and `sa.fit`, none scored on a test split: `python studies/choices.py`."""
+
+from statistics import fmean
+from typing import NamedTuple
+
+from suite_runs import run_of
+from suite_tasks import EVERY_TASK
+
+import skelaug as sa
+
+RECOMBINED = sa.OneOf([sa.Splice(), sa.Blend(), sa.Blend(1, borrowed=True)], p=0.5)
+MSR, SHREC = "MSR Action3D, two subjects", "SHREC-28, four subjects"
+
+
+class Trial(NamedTuple):
+    task: str
+    name: str
+    updates: int | None = None  # None leaves them to the trainer.
+    settings: dict | None = None
+    seeds: int = 1
+    strength: float = 1.0
+    recombined: bool = False
+
+    def runs(self):
+        steps = sa.preset(EVERY_TASK[self.task].preset).scaled(self.strength).steps
+        policy = sa.Compose([*[RECOMBINED] * self.recombined, *steps])
+        for seed in range(self.seeds):
+            yield run_of(self.task, self.name, policy, self.updates, seed, choosing=True, settings=self.settings)
+
+
+def e2eet(stages, thinning, pixels, epochs, rate):
+    network, encoder = {"stages": stages, "blocks": 1, "thinning": thinning}, {"size": pixels}
+    settings = {"size": "tiny", "network": network, "encoder": encoder, "epochs": epochs, "learning_rate": rate}
+    name = f"{stages} stages at 1/{thinning} width, {pixels} px, {epochs} epochs"
+    return Trial("SHREC-14 pictures", name, settings=settings)
+
+
+def fppr(points, edges, neighbours, point_width, width, epochs, rate):
+    network = {"edge_widths": edges, "neighbours": neighbours, "point_width": point_width}
+    network |= dict.fromkeys(("posture_width", "basis_width", "position_width", "memory"), width)
+    encoder = {"points": points, "basis": width}
+    settings = {"size": "tiny", "network": network, "encoder": encoder, "epochs": epochs, "learning_rate": rate}
+    return Trial("SHREC-14 clouds", f"{points} points, {width} wide, {epochs} epochs", settings=settings)
+
+
+def trials():
+    for task in (SHREC, MSR):
+        yield Trial(task, "preset", 1800, seeds=3)
+        yield Trial(task, "recombined", 1800, seeds=3, recombined=True)
+        yield Trial(task, "preset", 5400)
+        yield Trial(task, "preset x1.3, recombined", 5400, strength=1.3, recombined=True)
+    for task in ("WLASL100", "JHMDB-14"):
+        yield Trial(task, "preset", 1800)
+        yield Trial(task, "preset, growing")
+    yield from (e2eet(4, 4, 48, 40, 1e-2), e2eet(3, 1, 48, 80, 3e-3), e2eet(4, 2, 64, 100, 5e-3))
+    yield from (fppr(32, [16, 32], 6, 64, 128, 40, 8e-3), fppr(64, [32, 64], 8, 128, 256, 80, 4e-3))
+
+
+def main():
+    print("| Task | Trial | Updates | Seeds | Validation accuracy (%) |\n|---|---|---|---|---|")
+    for trial in trials():
+        accuracy = fmean(run["accuracy"] for run in trial.runs())
+        print(f"| {trial.task} | {trial.name} | {trial.updates or ''} | {trial.seeds} | {accuracy:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
