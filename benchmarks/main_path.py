@@ -71,7 +71,7 @@ def _clustering(name, frames, eps, target):
 def dbscan():
     paths = sorted((real_data() / "Processed_SHREC2017").glob("*/*/*/*/*.npy"))[::88]
     frames = [np.ascontiguousarray(np.load(path)[slot, :, :3], float) for slot, path in enumerate(paths)]
-    yield _clustering("DBSCAN, real 256-point frame", frames, 75, 50)
+    yield _clustering("DBSCAN, real 256-point frame", frames, 75, 100)
     depth = scipy.io.loadmat(min((real_data() / "samples/utd-mhad").glob("*depth.mat")))["d_depth"][:, :, 10]
     for scale in (1, 3):
         large = cv2.resize(depth, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST)
@@ -90,7 +90,7 @@ def views():
 def picture(size, target):
     pixels = sa.render(samples()[0], "front-away", size)[0]
     others = {
-        "Albumentations": partial(peers.albumentations_recipe(size), image=pixels),
+        "Albumentations": partial(peers.albumentations_recipe(), image=pixels),
         "Pillow": partial(peers.pillow_recipe, pixels, RNG),
     }
     name = f"The paper's recipe on a {size} px picture"

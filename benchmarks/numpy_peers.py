@@ -19,6 +19,11 @@ def centres(clips):
     return np.full((1, points.shape[1]), 1 / points.shape[1], np.float32) @ points
 
 
+def spread(shifts, clips):
+    """(B, 1, 3) shifts for each of a frame's points. Broadcasting over an axis of three would take twice as long."""
+    return np.tile(shifts.astype(clips.dtype, copy=False), (1, clips.shape[2], 1))[:, None]
+
+
 def sizes(clips):
     offsets = clips - np.full((1, clips.shape[2]), 1 / clips.shape[2], np.float32) @ clips
     return np.sqrt(np.einsum("btjc,btjc->b", offsets, offsets) / offsets[0, ..., 0].size)[:, None, None]
@@ -26,9 +31,9 @@ def sizes(clips):
 
 def crop(clips):
     ratios, middle = uniform(0.9, 0.95, len(clips), 1, 1), centres(clips)
-    centred = points_of(clips) - middle
-    half = 1.25 * np.abs(centred).max(axis=(1, 2), keepdims=True)
-    return (centred - uniform(-1, 1, len(clips), 1, 3) * np.float32([1, 1, 0]) * (1 - ratios) * half) / ratios + middle
+    half = 1.25 * np.abs(clips - spread(middle, clips)).max(axis=(1, 2, 3))[:, None, None]
+    source = middle + uniform(-1, 1, len(clips), 1, 3) * np.float32([1, 1, 0]) * (1 - ratios) * half
+    return clips / ratios[:, None] + spread(middle - source / ratios, clips)
 
 
 def drift(clips):
@@ -116,7 +121,7 @@ def held(clips, hidden):
 
 
 def occlude(clips):
-    centred = points_of(clips) - centres(clips)
+    centred = points_of(clips - spread(centres(clips), clips))
     side = 2.5 * np.abs(centred).max(axis=(1, 2), keepdims=True)
     inside = np.abs(centred[..., :2] - uniform(-1, 1, len(clips), 1, 2) * side / 6) < 0.1 * side
     return held(clips, (inside[..., 0] & inside[..., 1]).reshape(clips.shape[:3]))
@@ -130,7 +135,7 @@ def elastic(clips):
 
 def mixed(clips, weights):
     partners, labels = RNG.permutation(len(clips)), np.eye(14, dtype=np.float32)[np.arange(len(clips)) % 14]
-    aligned = clips[partners] + (centres(clips) - centres(clips)[partners])[:, None]
+    aligned = clips[partners] + spread(centres(clips) - centres(clips)[partners], clips)
     shares = weights.mean(axis=(1, 2))
     return clips + weights * (aligned - clips), labels + shares * (labels[partners] - labels)
 

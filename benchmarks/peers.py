@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from numpy_peers import centres, points_of, spread
 from PIL import Image, ImageEnhance
 
 
@@ -10,13 +11,13 @@ def numpy_recipe(clip, seed):
     rng = np.random.default_rng(seed)
     choice, u, v, angle, factor = rng.random(5)
     ratio, angle, factor = 0.9 if choice < 0.5 else 0.95, np.radians(30 * angle - 15), 0.9 + 0.2 * factor
-    points = clip.reshape(-1, 3)
-    centre = points.mean(axis=0)
-    centred = points - centre
+    (centre,) = centres(clip[None])
+    centred = clip - np.tile(centre, (clip.shape[1], 1))
     offset = (1 - ratio) * 1.25 * np.abs(centred).max() * np.array([2 * u - 1, 2 * v - 1, 0], np.float32)
     cos, sin = np.cos(angle), np.sin(angle)
     matrix = (np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) * (factor / ratio)).astype(np.float32)
-    return (centred @ matrix + (centre - offset @ matrix).astype(np.float32)).reshape(clip.shape)
+    shift = np.tile((centre - offset @ matrix).astype(np.float32), (clip.shape[1], 1))
+    return (centred.reshape(-1, 3) @ matrix).reshape(clip.shape) + shift
 
 
 def turn_and_zoom_matrices(count, rng):
@@ -26,13 +27,11 @@ def turn_and_zoom_matrices(count, rng):
     return matrices * rng.uniform(0.9, 1.1, (count, 1, 1)).astype(np.float32)
 
 
-def numpy_affine(clips, matrices, shifts=0):
-    """Matrices about each clip's mean. The mean is a matrix product too, which is several times faster than .mean."""
-    points = clips.reshape(len(clips), -1, 3)
-    centres = np.full((1, points.shape[1]), 1 / points.shape[1], np.float32) @ points
-    moved = points @ matrices
-    moved += centres - centres @ matrices + shifts
-    return moved.reshape(clips.shape)
+def numpy_affine(clips, matrices):
+    """Matrices about each clip's mean."""
+    middles, moved = centres(clips), (points_of(clips) @ matrices).reshape(clips.shape)
+    moved += spread(middles - middles @ matrices, clips)
+    return moved
 
 
 def numpy_resample(clips, frames):
@@ -48,16 +47,12 @@ def batched_features(clips, rng):
     return torch.cdist(poses, poses)[..., rows, columns]
 
 
-def albumentations_recipe(size):
+def albumentations_recipe():
+    """The crop, the turn and the zoom are one warp."""
     import albumentations as A
 
-    return A.Compose(
-        [
-            A.RandomResizedCrop((size, size), scale=(0.81, 0.9025), ratio=(1, 1)),
-            A.Affine(rotate=(-15, 15), scale=(0.9, 1.1), keep_ratio=True, p=1),
-            A.RandomBrightnessContrast(0.2, 0.2, p=1),
-        ]
-    )
+    warp = A.Affine(scale=(0.95, 1.22), translate_percent=(-0.05, 0.05), rotate=(-15, 15), keep_ratio=True, p=1)
+    return A.Compose([warp, A.RandomBrightnessContrast(0.2, 0.2, p=1)])
 
 
 def pillow_recipe(pixels, rng):

@@ -59,13 +59,13 @@ def _moved(clips, names, size):
         matrices = matrices @ other
     source, target = middle, middle
     if "Crop" in names:
-        half = 1.25 * np.abs(points - middle).max(axis=(1, 2), keepdims=True)
+        half = 1.25 * np.abs(clips - plain.spread(middle, clips)).max(axis=(1, 2, 3))[:, None, None]
         source = middle + uniform(-0.1, 0.1, count, 1, 3) * half
     if "Translate" in names:
         target = middle + uniform(-0.2, 0.2, count, 1, 3) * size
-    moved = points @ matrices
-    moved += target - source @ matrices
-    return moved.reshape(clips.shape)
+    moved = (points @ matrices).reshape(clips.shape)
+    moved += plain.spread(target - source @ matrices, clips)
+    return moved
 
 
 def _smooth_noise(clips, size, period=8):

@@ -35,8 +35,10 @@ def measured(clip, dimensions=3):
     clip = np.asarray(clip, np.float32).reshape(len(clip), -1, dimensions)
     assert np.isfinite(clip).all()
     middles = np.full((1, clip.shape[1]), 1 / clip.shape[1], np.float32) @ clip
-    offsets, centre = (clip - middles).ravel(), middles.mean(axis=0)
-    return clip, centre, np.sqrt(offsets @ offsets / offsets.size), np.abs(clip - centre).max()
+    # Repeated, as broadcasting over an axis of three takes twice as long.
+    offsets, centre = (clip - middles.repeat(clip.shape[1], axis=1)).ravel(), middles.mean(axis=0)
+    reach = np.abs(clip - centre.repeat(clip.shape[1], axis=0)).max()
+    return clip, centre, np.sqrt(offsets @ offsets / offsets.size), reach
 
 
 def read_all(path, **options):

@@ -20,6 +20,7 @@ from inputs import (
     with_gaps,
 )
 from numpy_peers import Bones
+from peers import numpy_affine
 from policy_peer import numpy_policy
 from table import Job, Worst, size_of
 
@@ -43,15 +44,28 @@ class PureLean(Lean):
 
 
 def lean(clips):
-    centre, matrix = clips.mean(axis=(1, 2)), np.eye(3, dtype=clips.dtype)
+    matrix = np.eye(3, dtype=clips.dtype)
     matrix[0, 1] = -np.sin(np.radians(RNG.uniform(-10, 10)))
-    return (clips - centre) @ matrix.T + centre
+    return numpy_affine(clips, matrix.T[None])
+
+
+def measuring_anew(call, items):
+    """A Skeleton or Cloud keeps its anchor after the first call, while the peers measure theirs every time."""
+    tracks = [item.track for item in items if isinstance(item, sa.Skeleton | sa.Cloud)]
+
+    def ours():
+        for track in tracks:
+            track.anchors = None
+        return call()
+
+    return ours if tracks else call
 
 
 def alone(name, policy, item, peers, *arrays, target=2, **description):
     """`item` is what skelaug takes, and `arrays` are the same numbers for the peers, as batches of one."""
     calls = {peer: partial(function, *arrays) for peer, function in peers.items()}
-    return Job(name, lambda: policy(item, seed=next(SEEDS), **description), calls, size_of(arrays), 1, target)
+    ours = measuring_anew(lambda: policy(item, seed=next(SEEDS), **description), [item])
+    return Job(name, ours, calls, size_of(arrays), 1, target)
 
 
 def batched(name, policy, items, peers, *arrays, target=2, **options):
@@ -62,7 +76,7 @@ def batched(name, policy, items, peers, *arrays, target=2, **options):
     def ours():
         return policy.batch(items, next(SEEDS), threads=1, **options)
 
-    return Job(name, ours, calls, size_of(arrays), len(items), target)
+    return Job(name, measuring_anew(ours, items), calls, size_of(arrays), len(items), target)
 
 
 def joint_steps(clips, layout):
@@ -124,7 +138,7 @@ def interfaces():
     yield alone("Tensor on the CPU", AUGMENTGEST, tensor[0], via_numpy, tensor[:1])
     yield alone("Skeleton", AUGMENTGEST, sa.Skeleton(clips[0], HAND), peers, clips[:1])
     yield alone("Cloud", AUGMENTGEST, pairs[0].cloud, in_a_loop, parts[1])
-    yield alone("Sample with both", AUGMENTGEST, pairs[0], in_a_loop, *parts[:2])
+    yield alone("Sample with both, stored anchor", AUGMENTGEST, pairs[0], in_a_loop, *parts[:2])
 
     def wrapping(wrap):
         return lambda array, seed: AUGMENTGEST(wrap(array), seed=seed).points
@@ -150,7 +164,7 @@ def interfaces():
 
     yield batched("Padded batch with `lengths`", AUGMENTGEST, clips, {"NumPy": before_padding}, clips, lengths=lengths)
     yield batched("List of Skeletons", AUGMENTGEST, skeletons, in_a_loop, *ragged)
-    yield batched("List of Samples", AUGMENTGEST, pairs, in_a_loop, *parts)
+    yield batched("List of Samples, stored anchors", AUGMENTGEST, pairs, in_a_loop, *parts)
     fourfold = {"NumPy": lambda: np.concatenate([clips, *(on_joints(clips) for _ in range(3))])}
     expand = partial(sa.expand, clips, np.arange(BATCH), AUGMENTGEST, 3, 0)
     yield Job("`sa.expand`, 3 copies", expand, fourfold, 4 * clips.nbytes, BATCH)

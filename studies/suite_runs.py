@@ -14,6 +14,7 @@ from suite_tasks import EVERY_TASK
 import skelaug as sa
 from skelaug.choosing.result_files import folder_name
 from skelaug_models import Runtime, Settings, train
+from skelaug_models.recipes import final_fit
 from skelaug_models.run_plan import TrainingTask
 
 LOG = Path(__file__).parents[1] / "docs/results/suite.jsonl"
@@ -47,10 +48,10 @@ def _trained(task, policy, updates, seed, choosing, given):
     with tempfile.TemporaryDirectory() as folder:
         result = train(data, settings, policy=policy, seed=seed, out=folder, runtime=runtime)
         with Path(folder, "curves.csv").open(newline="") as file:
-            last = list(csv.DictReader(file))[-1]
+            fit = final_fit(list(csv.DictReader(file)))
     return {
         "accuracy": round(result["accuracy"], 2),
-        "train_accuracy": round(float(last["train_accuracy"]), 2),
+        "train_accuracy": round(fit, 2),
         **{name: result[name] for name in ("train_clips", "test_clips", "epochs", "cpu_seconds")},
         "device": result["hardware"]["device"],
     }

@@ -1,9 +1,11 @@
 """Training schedules as plain data."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from typing import Literal
+from statistics import fmean
+from typing import Any, Literal
 
 from skelaug.errors import InputError, whole_number
 
@@ -114,6 +116,11 @@ class Recipe:
                 return phase, epoch
             epoch -= phase.epochs
         raise IndexError("the epoch lies beyond the recipe")
+
+
+def final_fit(curves: Sequence[Mapping[str, Any]]) -> float:
+    """The training accuracy over the last twentieth of these epochs. One epoch of a small set is too noisy."""
+    return fmean(float(row["train_accuracy"]) for row in curves[-math.ceil(len(curves) / 20) :])
 
 
 def _ease(start: float, end: float, progress: float) -> float:

@@ -18,7 +18,7 @@ from skelaug.transforms.policy import pipeline_of
 from skelaug_loaders import ClipDataset, ClipLoader
 from skelaug_models.card import ModelCard, format_of
 from skelaug_models.hardware import Hardware
-from skelaug_models.recipes import FITTED_ACCURACY, Recipe
+from skelaug_models.recipes import FITTED_ACCURACY, Recipe, final_fit
 from skelaug_models.registry import ModelSpec, model_spec
 from skelaug_models.settings import Settings
 
@@ -67,12 +67,6 @@ class TrainingTask:
         grows = size.grows and settings.recipe == "fast" and settings.epochs is None
         return cls(settings, data, card, recipe, facts, fingerprint(data, model.part), grows)
 
-    def recipe_after(self, curves: Sequence[Mapping[str, float]]) -> Recipe:
-        """The recipe once these epochs are done. Whether it grows depends on the training clips alone."""
-        last = curves[self.recipe.epochs - 1 : self.recipe.epochs]
-        underfits = any(row["train_accuracy"] < FITTED_ACCURACY for row in last)
-        return self.recipe.grown() if self.grows and underfits else self.recipe
-
     def summary(self) -> dict[str, Any]:
         """What every result states."""
         names = {name: getattr(self.settings, name) for name in ("model", "size", "recipe", "copies", "on_pictures")}
@@ -118,6 +112,12 @@ class RunPlan:
     def identity(self) -> dict[str, Any]:
         """Two plans with the same identity train the same model."""
         return {**self.task.identity(), "policy": self.policy.to_dict(), "seed": self.seed}
+
+    def recipe_after(self, curves: Sequence[Mapping[str, float]]) -> Recipe:
+        """The recipe once these epochs are done. Only training clips decide whether it grows, and mixed ones cannot."""
+        recipe = self.task.recipe
+        underfits = len(curves) >= recipe.epochs and final_fit(curves[: recipe.epochs]) < FITTED_ACCURACY
+        return recipe.grown() if self.task.grows and underfits and not pipeline_of(self.policy).mixes else recipe
 
     def training_loader(self, hardware: Hardware, workers: int) -> ClipLoader:
         copies, wanted, ranks = self.task.settings.copies, self.task.recipe.batch_size, hardware.world_size

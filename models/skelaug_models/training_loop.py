@@ -15,6 +15,7 @@ from skelaug_models.hardware import Hardware
 from skelaug_models.optimiser import PhaseOptimiser
 from skelaug_models.progress import TrainingProgress
 from skelaug_models.provenance import Provenance
+from skelaug_models.recipes import final_fit
 from skelaug_models.run_folder import MODEL_FILE, RESUME_FILE, read_tensors, write_tensors
 from skelaug_models.run_plan import RunPlan
 from skelaug_models.settings import Runtime
@@ -46,7 +47,7 @@ class Trainer:
         self.network = plan.task.card.build(fresh=saved is None).to(hardware.device)
         self.state = TrainingState(**saved["place"]) if saved else TrainingState()
         self.state.sums = self.state.sums.to(hardware.device)
-        self.recipe = plan.task.recipe_after(self.state.curves)
+        self.recipe = plan.recipe_after(self.state.curves)
         if saved:
             self.network.load_state_dict(saved["weights"])
         self.optimiser = self._phase_optimiser()
@@ -104,9 +105,9 @@ class Trainer:
         row = {"epoch": state.epoch, "learning_rate": self.optimiser.rate, "loss": loss, "train_accuracy": 100 * hits}
         state.curves.append(row)
         self.optimiser.end_epoch(loss)
-        if (recipe := self.plan.task.recipe_after(state.curves)) != self.recipe:
+        if (recipe := self.plan.recipe_after(state.curves)) != self.recipe:
             self.recipe = recipe
-            progress.extend(recipe.epochs, row["train_accuracy"])
+            progress.extend(recipe.epochs, final_fit(state.curves))
         last = state.epoch == self.recipe.epochs
         if self.hardware.leads and (last or state.epoch % self.eval_every == 0):
             for split in list(self.held_out)[:1]:  # validation clips, if there are any, keep the test split unwatched

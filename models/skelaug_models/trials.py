@@ -1,6 +1,7 @@
 """Trials of a built-in model, each an ordinary resumable run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,16 @@ from skelaug_models.training import run
 class NetworkTrials(Trials):
     def __init__(self, splits: Sequence[sa.Dataset], settings: Settings, runtime: Runtime, hardware: Hardware) -> None:
         self.settings, self.runtime, self.hardware, self.writes = settings, runtime, hardware, hardware.leads
-        self.tasks = [TrainingTask.settle(each, settings, seed=0) for each in splits]
+        self.tasks = [self._task(each, seed=0) for each in splits]
         super().__init__(splits, [task.fingerprint for task in self.tasks])
+
+    def _task(self, data: sa.Dataset, seed: int) -> TrainingTask:
+        """No run grows, so that all policies get as many updates."""
+        return replace(TrainingTask.settle(data, self.settings, seed), grows=False)
 
     def plan(self, policy: Any, name: str, seed: int, split: int) -> RunPlan:
         chosen_by_seed = seed and self.settings.train_subjects
-        task = TrainingTask.settle(self.splits[split], self.settings, seed) if chosen_by_seed else self.tasks[split]
+        task = self._task(self.splits[split], seed) if chosen_by_seed else self.tasks[split]
         return RunPlan.settle(task, policy, seed, name)
 
     def result(self, plan: RunPlan, folder: Path | None) -> Run:
@@ -36,6 +41,4 @@ class NetworkTrials(Trials):
 
     def facts(self, runs: Sequence[Run]) -> dict[str, Any]:
         distinct = runs if self.settings.train_subjects else runs[: len(self.tasks)]
-        facts = self._agreed(list(self.tasks[0].summary()), distinct)
-        lengths = sorted({run["epochs"] for run in runs})  # They differ where only some runs grew.
-        return facts | {"epochs": lengths if len(lengths) > 1 else lengths[0]}
+        return self._agreed(list(self.tasks[0].summary()), distinct)

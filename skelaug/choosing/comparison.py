@@ -100,7 +100,7 @@ def run_comparison(trials: Trials, named: Mapping[str, Any], seeds: int, out: st
 
 def named_policies(policies: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(policies, Mapping) and policies:
-        return dict(policies)
+        return {str(name): policy for name, policy in policies.items()}
     if isinstance(policies, str) or not isinstance(policies, Sequence) or not policies:
         raise InputError(f"policies: expected a list of different names or files, got {policies!r}")
     names = [name_of(policy) for policy in policies]

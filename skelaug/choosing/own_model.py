@@ -1,11 +1,10 @@
 """Trials of the user's own model, which a function trains and scores."""
 
-import hashlib
 import inspect
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple, SupportsFloat
 
@@ -15,6 +14,7 @@ from skelaug.choosing.splits import describe, fingerprint, scored
 from skelaug.choosing.trials import Run, Trials
 from skelaug.data.dataset import TRAIN, Dataset
 from skelaug.errors import InputError
+from skelaug.transforms.definitions import digest_of
 from skelaug.transforms.policy import Policy
 from skelaug.transforms.recombination import with_donors
 
@@ -35,7 +35,7 @@ class OwnModelTrials(Trials):
             raise InputError(f"score: expected a function of (policy, train, held_out, seed); {error}") from error
         self._score, self._facts = score, [describe(each) for each in splits]
         parts = [part for part in ("skeleton", "cloud") if getattr(splits[0], f"{part}_format") is not None]
-        self._fingerprints = ["".join(fingerprint(each, part) for part in parts) for each in splits]
+        self._fingerprints = ["".join(fingerprint(each, part, channels=True) for part in parts) for each in splits]
         super().__init__(splits, self._fingerprints)
 
     def plan(self, policy: Any, name: str, seed: int, split: int) -> OwnRun:
@@ -54,7 +54,10 @@ class OwnModelTrials(Trials):
         return result
 
     def identity(self) -> dict[str, Any]:
-        return {"data": self._fingerprints, "score": hashlib.sha256(_definition(self._score).encode()).hexdigest()}
+        first = self.splits[0]
+        formats = [format and format.to_dict() for format in (first.skeleton_format, first.cloud_format)]
+        described = {"formats": formats, "classes": first.classes and asdict(first.classes)}
+        return {"data": self._fingerprints, **described, "score": digest_of(self._score)}
 
     def facts(self, runs: Sequence[Run]) -> dict[str, Any]:
         return self._agreed(list(self._facts[0]), runs[: len(self.splits)])
@@ -65,15 +68,3 @@ def _number(accuracy: Any) -> float:
         if not isinstance(accuracy, str) and math.isfinite(number := float(accuracy)):
             return number
     raise InputError(f"score: expected it to return one finite number, such as an accuracy, got {accuracy!r}")
-
-
-def _definition(score: Any) -> str:
-    """The function's text and plain arguments, so that a folder is not resumed with another model."""
-    if isinstance(score, partial):
-        given = [*enumerate(score.args), *sorted(score.keywords.items())]
-        return f"{_definition(score.func)}{[pair for pair in given if isinstance(pair[1], int | float | str)]}"
-    named = score if inspect.isroutine(score) else type(score)
-    try:
-        return inspect.getsource(named)
-    except OSError, TypeError:  # It was typed at a prompt.
-        return named.__qualname__

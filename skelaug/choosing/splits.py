@@ -88,13 +88,14 @@ def class_names(data: Dataset) -> list[str]:
     return list(data.classes.names if data.classes else ())
 
 
-def fingerprint(data: Dataset, part: str) -> str:
+def fingerprint(data: Dataset, part: str, channels: bool = False) -> str:
     """A digest of the labels, the splits and the "skeleton" or "cloud" that a model reads."""
     columns = [column.tolist() for column in (data.ids, data.variants, data.labels, data.splits)]
     digest = hashlib.sha256(repr([class_names(data), columns]).encode())
     for _, batch in data.blocks(np.arange(len(data)), clouds=part == "cloud"):
         track = getattr(batch, part)
-        for values in (track.points, track.frames, track.clips, track.visible, track.times, track.tones):
+        others = [each.values for each in track.channels.values() if channels]
+        for values in (track.points, track.frames, track.clips, track.visible, track.times, track.tones, *others):
             digest.update(b"" if values is None else np.ascontiguousarray(values).data)
     return digest.hexdigest()
 

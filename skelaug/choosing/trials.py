@@ -67,9 +67,9 @@ class Trials:
 
     def run(self, plans: Sequence[Any], name: str, seed: int, folder: Path | None) -> list[Run]:
         """The results of what `plans` returned."""
-        results = []
+        results, title = [], Path(name).stem if name.lower().endswith(".json") else name
         for split, plan in enumerate(plans, 1):
-            home = Path(folder_name(Path(name).stem, plan.policy.to_dict()), f"split{split}-seed{seed}")
+            home = Path(folder_name(title, plan.policy.to_dict()), f"split{split}-seed{seed}")
             result = self.result(plan, folder and folder / home)
             results.append({**result, "policy": name, "out": folder and home.as_posix()})
         return results

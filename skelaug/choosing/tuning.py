@@ -1,7 +1,7 @@
 """Searching the magnitudes of a policy's steps on validation clips."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
 from statistics import fmean
@@ -25,9 +25,7 @@ RANDOM_TRIALS = 8
 class Tuning(dict[str, Any]):
     """The result of a search as plain data. It prints as a summary, and its attribute `policy` is the outcome."""
 
-    @property
-    def policy(self) -> Policy:
-        return _at_strengths(Policy.from_dict(self["start"]), self["strengths"])
+    policy: Policy
 
     def __repr__(self) -> str:
         start, best = (self["trials"][number]["accuracy"] for number in (0, self["best_trial"]))
@@ -117,10 +115,16 @@ def run_search(trials: Trials, policy: Any, count: int, seeds: int, out: str | P
         with_new_seeds=check,
         strengths=study.best_params if check["best"] > check["start"] else unchanged,
     )
+    tuning.policy, file = _at_strengths(start, tuning["strengths"]), None
+    with suppress(InputError):  # A policy with a Lambda has no file.
+        Policy.from_json(tuning.policy.to_json())
+        file = folder and folder / POLICY_FILE
     if folder is not None and trials.writes:
         write_json(folder / "tuning.json", tuning)
-        write_file(folder / POLICY_FILE, tuning.policy.to_json().encode())
-    return Tuning(tuning, policy_file=folder and str(folder / POLICY_FILE), out=folder and str(folder))
+        if file:
+            write_file(file, tuning.policy.to_json().encode())
+    tuning.update(policy_file=file and str(file), out=folder and str(folder))
+    return tuning
 
 
 def _named_steps(policy: Policy) -> dict[str, Policy]:

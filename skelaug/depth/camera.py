@@ -1,6 +1,7 @@
 """A depth camera's intrinsics, and boxes in its images."""
 
 import math
+import warnings
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -49,6 +50,12 @@ def checked_intrinsics(intrinsics: Any, shape: tuple[int, ...]) -> Array:
     if not (np.isfinite(values).all() and min(fx, fy) > max(width, height) / 100):
         raise InputError(
             f"intrinsics: expected (fx, fy, cx, cy) in pixels, with fx and fy above 0, got {fx, fy, cx, cy}"
+        )
+    if not (0 <= cx <= width and 0 <= cy <= height):
+        warnings.warn(
+            f"intrinsics: their centre ({cx:g}, {cy:g}) lies outside the {width}×{height} frames. Unless those are "
+            "cropped, the intrinsics are another camera's, or the frames are not (T, H, W)",
+            stacklevel=2,
         )
     return values.ravel()
 

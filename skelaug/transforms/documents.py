@@ -16,6 +16,7 @@ from skelaug.errors import InputError, blame, look_up
 from skelaug.safe_files import whole_or_absent
 from skelaug.transforms.amounts import Choice
 from skelaug.transforms.arguments import arguments, constructed, has_own_init, required_by, state_of
+from skelaug.transforms.definitions import digest_of
 
 VERSION = 1
 UNSAVED = "unsaved"
@@ -58,10 +59,11 @@ def _rebuilds(step: Any, given: dict[str, Any]) -> bool:
 
 
 def _unsaved(value: Any, name: str) -> dict[str, str]:
-    try:
-        return {UNSAVED: f"{name} {zlib.crc32(pickle.dumps(value)):08x}"}
-    except Exception:
-        return {UNSAVED: name}
+    """A function pickles by its name alone, if at all."""
+    marks = [digest_of(value)] if callable(value) else []
+    with suppress(Exception):
+        marks.append(f"{zlib.crc32(pickle.dumps(value)):08x}")
+    return {UNSAVED: " ".join([name, *marks])}
 
 
 def build(document: Any) -> Any:

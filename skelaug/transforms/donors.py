@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,11 @@ def trees_of(format: Format) -> Trees:
     return Trees(parents, (layout.descent + starts).ravel(), np.flatnonzero(free), columns, parents[free] < 0)
 
 
+def parents_of(format: Format) -> tuple[int, ...]:
+    """Equal for layouts whose joints hang together alike."""
+    return tuple(trees_of(format).parents.tolist())
+
+
 def outlines_of(skeleton: Track) -> Array:
     """(clips, SLOTS, bones, 3) in the camera frame. A bone that a clip lacks throughout is NaN."""
     trees, (line,) = trees_of(skeleton.format), timelines(Batch(skeleton))
@@ -64,8 +70,8 @@ def outlines_of(skeleton: Track) -> Array:
 class Donors:
     """Outlines in the order of their labels, each divided by its largest number and rounded to half precision."""
 
-    def __init__(self, values: Array, labels: Array) -> None:
-        self._values, self.labels = values, labels
+    def __init__(self, values: Array, labels: Array, parents: tuple[int, ...] = ()) -> None:
+        self._values, self.labels, self.parents = values, labels, parents  # A policy file need not give the parents.
         self.classes, counts = np.unique(labels, return_counts=True)
         self.offsets = offsets_from_counts(counts)
 
@@ -79,9 +85,10 @@ class Donors:
         if not isinstance(source, Iterable) or isinstance(source, str):
             raise InputError(f"expected a Dataset, as from sa.open, or a list of Samples, got {source!r:.60}")
         labels, skeletons = _from_dataset(source) if hasattr(source, "blocks") else _from_samples(list(source))
-        values = np.concatenate([outlines_of(each) for each in skeletons])
+        first = next(skeletons)
+        values = np.concatenate([outlines_of(each) for each in chain([first], skeletons)])
         sizes = np.nan_to_num(np.abs(values)).max(axis=(1, 2, 3), keepdims=True)
-        return cls((values / np.where(sizes > 0, sizes, 1)).astype("<f2"), labels)
+        return cls((values / np.where(sizes > 0, sizes, 1)).astype("<f2"), labels, parents_of(first.format))
 
     @cached_property
     def outlines(self) -> Array:
@@ -96,7 +103,8 @@ class Donors:
         return not np.nan_to_num(self._values[..., 2]).any()
 
     def _plain(self) -> dict[str, Any]:
-        return {"labels": self.labels.tolist(), "outlines": base64.b64encode(self._values.tobytes()).decode()}
+        packed = base64.b64encode(self._values.tobytes()).decode()
+        return {"labels": self.labels.tolist(), "parents": list(self.parents), "outlines": packed}
 
     @classmethod
     def _from_plain(cls, plain: Mapping[str, Any]) -> Donors:
@@ -105,11 +113,11 @@ class Donors:
             values = np.frombuffer(base64.b64decode(plain["outlines"], validate=True), "<f2")
             if labels.ndim != 1 or (np.diff(labels) < 0).any() or np.isinf(values).any():
                 raise InputError("expected labels in order, and finite numbers")
-            return cls(values.reshape(len(labels), SLOTS, -1, 3), labels)
+            return cls(values.reshape(len(labels), SLOTS, -1, 3), labels, tuple(map(int, plain.get("parents", ()))))
 
     @cached_property
     def _digest(self) -> bytes:
-        return hashlib.sha256(self._values.tobytes() + self.labels.tobytes()).digest()
+        return hashlib.sha256(self._values.tobytes() + self.labels.tobytes() + repr(self.parents).encode()).digest()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Donors) and self._digest == other._digest
@@ -118,7 +126,7 @@ class Donors:
         return hash(self._digest)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Donors, (self._values, self.labels)
+        return Donors, (self._values, self.labels, self.parents)
 
     def __repr__(self) -> str:
         return f"<{len(self.labels):,} clips of {len(self.classes):,} classes>"
@@ -137,7 +145,7 @@ def _from_samples(samples: list[Any]) -> tuple[Array, Iterator[Track]]:
     samples = [sample for sample in samples if sample.split in (None, "train") and not sample.variant]
     labels = np.array([NO_LABEL if sample.label is None else sample.label for sample in samples], np.int64)
     tracks = [sample.skeleton.track for sample in samples]
-    if len({len(trees_of(track.format).bones) for track in tracks}) > 1:
+    if len({parents_of(track.format) for track in tracks}) > 1:
         raise InputError("expected Samples with one layout and one number of people")
     rows = _chosen(labels, tracks[0].format if tracks else None)
     return labels[rows], (tracks[row] for row in rows)

@@ -16,7 +16,7 @@ from skelaug.geometry.sample import NO_LABEL, Batch
 from skelaug.kernels.recombination import bone_changes, joint_shifts, nearest_donors
 from skelaug.transforms.amounts import Amount, flag, level, setting, signed
 from skelaug.transforms.base import Transform
-from skelaug.transforms.donors import SKETCH, Donors, outlines_of, trees_of
+from skelaug.transforms.donors import SKETCH, Donors, outlines_of, parents_of, trees_of
 from skelaug.transforms.policy import Policy
 from skelaug.transforms.streams import Random
 
@@ -59,6 +59,8 @@ class _Recombination(Transform):
             raise InputError(
                 f"its donors have {self.donors.outlines.shape[2]} bones and roots, and this clip has {bones}"
             )
+        if self.donors.parents not in ((), parents_of(kind.skeleton)):
+            raise InputError("its donors have another layout than this clip")
         if kind.flat and not self.donors.flat:
             raise InputError("its donors are 3D, and this clip is 2D")
 

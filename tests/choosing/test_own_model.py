@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -72,6 +73,40 @@ def test_a_folder_resumes_and_refuses_another_model(data, tmp_path):
     assert compare(10)["policies"][1]["scores"] == [10, 11] and seen == [0, 0, 1, 1, 1]
     with pytest.raises(sa.InputError, match="differs in score"):
         compare(20)
+
+
+def first_number(policy, train, held_out, seed):
+    return policy(train[0], seed=0).skeleton.points[0, 0, 0]
+
+
+def times(factor):
+    return sa.Lambda(lambda joints: joints * factor)
+
+
+def test_a_folder_keeps_functions_apart_whatever_the_policies_are_called(data, tmp_path):
+    def means(policies, **more):
+        return [row["mean"] for row in sa.compare(data, policies, score=first_number, seeds=1, **more)["policies"]]
+
+    for policies in ({"x1.1": times(2), "x1.5": times(3)}, {"x1.1": times(4), 7: sa.Lambda(lambda joints: -joints)}):
+        assert means(policies, out=tmp_path) == means(policies)
+        assert len(set(means(policies))) == 2
+
+
+def test_a_folder_refuses_other_tables_and_other_bound_values(data, tmp_path):
+    def sized(hidden):
+        return lambda policy, train, held_out, seed: sum(hidden)
+
+    sa.compare(data, ["none"], score=sized((8,)), seeds=1, out=tmp_path)
+    with pytest.raises(sa.InputError, match="differs in score"):
+        sa.compare(data, ["none"], score=sized((8, 8)), seeds=1, out=tmp_path)
+    with pytest.raises(sa.InputError, match="differs in classes"):
+        sa.compare(replace(data, classes=sa.Classes(data.classes.names)), ["none"], score=sized((8,)), out=tmp_path)
+
+
+def test_a_search_keeps_a_step_that_no_file_can_hold(data, tmp_path):
+    start = sa.Compose([sa.Rotate(10), doubled := times(2)])
+    found = sa.tune(data, start, score=lambda *_: 1, trials=2, out=tmp_path)
+    assert found.policy.steps[1] is doubled and found["policy_file"] is None
 
 
 def test_a_search_trains_no_policy_twice_and_finds_a_known_optimum(data, tmp_path, monkeypatch):

@@ -211,3 +211,24 @@ def test_columns_of_boxes_and_intrinsics_go_by_their_names(tmp_path, boxes):
     files = {"intrinsics": tmp_path / "camera.csv", "boxes": tmp_path / "boxes.csv"}
     points = sa.open(tmp_path / "a.npy", segment="all", **files)[0].cloud.points[0]
     assert np.allclose([points.min(axis=0), points.max(axis=0)], [[0.04, 0.08, 1], [0.23, 0.17, 1]])
+
+
+@pytest.mark.parametrize(
+    ("boxes", "cause"),
+    [
+        ("x_center,y_center,width,height\n14,13,20,10\n14,13,20,10\n", "top left corner"),
+        ("ymin,xmin,h,w\n8,4,10,20\n8,4,10,20\n", "top left corner"),
+        ("4,8,20,10,0.9\n7,8,20,10,0.8\n", "no frame number"),
+        ("frame,x,y,w,h\n0,4,8,20,10\n0,4,8,20,10\n", "one row for each frame"),
+    ],
+)
+def test_boxes_of_another_kind_are_refused(tmp_path, boxes, cause):
+    np.save(tmp_path / "a.npy", np.full((2, 48, 64), 1000, np.uint16))
+    (tmp_path / "boxes.csv").write_text(boxes)
+    with pytest.raises(sa.InputError, match=cause):
+        sa.open(tmp_path / "a.npy", intrinsics=(60, 60, 32, 24), boxes=tmp_path / "boxes.csv")[0]
+
+
+def test_intrinsics_of_a_larger_camera_get_a_note():
+    with pytest.warns(UserWarning, match="outside the 64×48 frames"):
+        sa.from_depth(np.full((1, 48, 64), 1000, np.uint16), (1380, 1380, 960, 540))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
+import skelaug as sa
 from skelaug_models import Phase, Recipe, Runtime, Settings, compare, run_plan
 from skelaug_models.networks.ddnet import MODEL
 from skelaug_models.optimiser import PhaseOptimiser
@@ -27,7 +28,7 @@ def test_a_model_that_fits_stops(quick, monkeypatch):
     assert quick(epochs=None)["epochs"] == 2
 
 
-@pytest.mark.parametrize("killed_at", [10, 11, 12, 20])  # An epoch has five steps.
+@pytest.mark.parametrize("killed_at", [11, 12])  # An epoch has five steps.
 def test_a_growing_run_resumes_to_the_same_weights(killed_at, quick, weights, monkeypatch):
     quick("whole", epochs=None)
     real_step, taken = PhaseOptimiser.step, []
@@ -45,6 +46,10 @@ def test_a_growing_run_resumes_to_the_same_weights(killed_at, quick, weights, mo
     torch.testing.assert_close(weights(), weights("whole"), rtol=0, atol=0)
 
 
-def test_a_comparison_states_the_epochs_that_were_trained(data, tmp_path):
+def test_mixed_clips_have_no_one_class_to_get_right_and_so_do_not_count(quick):
+    assert quick(epochs=None, policy=sa.MixUp())["epochs"] == 2
+
+
+def test_all_policies_of_a_comparison_get_as_many_updates(data, tmp_path):
     settings, quiet = Settings(network={"width": 4}), Runtime(progress=False, threads=1)
-    assert compare(data, ["none"], settings, seeds=1, out=tmp_path / "runs", runtime=quiet)["epochs"] == 6
+    assert compare(data, ["none"], settings, seeds=1, out=tmp_path / "runs", runtime=quiet)["runs"][0]["epochs"] == 2

@@ -144,3 +144,13 @@ def test_what_cannot_work_names_the_fix(data):
     ]:
         with pytest.raises(sa.InputError, match=message):
             call()
+
+
+def test_donors_of_another_layout_with_as_many_bones_are_refused_also_from_a_file():
+    chain = sa.Layout(ARMS.names, bones=[(0, 1), (1, 2)])
+    clip = sa.Sample(skeleton=sa.Skeleton(person(0, 90).skeleton.points, chain), label=0)
+    blend = sa.Policy.from_json(sa.Blend(donors=[person(0, 90), person(90, 180)]).to_json())
+    with pytest.raises(sa.InputError, match="another layout"):
+        blend(clip, seed=0)
+    with pytest.raises(sa.InputError, match="one layout"):
+        sa.Blend(donors=[clip, person(0, 90)])

@@ -89,7 +89,7 @@ def _metres_in_a_unit(scales: dict[str, Any]) -> float | None:
 
 
 def read_boxes(path: Path) -> Array:
-    """Rows of x, y, width and height. Without names that say otherwise, a first of five columns numbers the frames."""
+    """Rows of x, y, width and height. Without a header, a first of five columns numbers the frames."""
     with blame(path):
         table = read_cells(path)
         names, width = [*map(_plain, table.header or ())], table.width - table.spare
@@ -101,10 +101,18 @@ def read_boxes(path: Path) -> Array:
                 frames = table.numbers([names.index("frame")])
             if unused := [name for name in names if name not in (*form, "frame", "")]:
                 warnings.warn(f"boxes: not used: {', '.join(unused)}", stacklevel=2)
-        elif width in (4, 5) and "frame" not in names[-4:]:
+        elif width in (4, 5) and not any(names):
             boxes, frames = table.numbers(range(width - 4, width)), table.numbers([0]) if width == 5 else None
         else:
-            raise InputError(f"expected the columns x, y, width and height, got {', '.join(names) or width}")
+            raise InputError(
+                f"expected the columns x, y, width and height of each box's top left corner, or x1, y1, x2 and y2, "
+                f"got {', '.join(names) or width}"
+            )
         if frames is not None and not np.isfinite(frames).all():
             raise InputError(f"line {table.line(int(np.isfinite(frames).argmin()))}: expected a frame number")
+        if frames is not None and ((frames % 1).any() or (np.diff(np.sort(frames.ravel())) != 1).any()):
+            raise InputError(
+                "expected one row for each frame, numbered in steps of 1; if the first column is no frame number, "
+                "name the columns in a header, as in x,y,width,height,score"
+            )
         return boxes if frames is None else boxes[np.argsort(frames.ravel(), kind="stable")]

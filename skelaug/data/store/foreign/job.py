@@ -29,7 +29,10 @@ class ForeignJob(ShardedJob):
         self.preparation = asked.preparation_after(history_of(file))
         for step in asked.policy.leaves():
             if pipeline_of(step).resizes and step not in preparation(asked.policy).steps:
-                raise InputError(f"a {type(step).__name__} that acts by chance would give variants another shape")
+                raise InputError(
+                    f"{type(step).__name__} would give variants another shape than their originals; "
+                    "only a Resample or SamplePoints that always acts may change it"
+                )
             if pipeline_of(step).relabels and form.labels is None:
                 raise InputError(
                     f"{type(step).__name__} may change what a sample shows: name the labels with --labels and give the "
