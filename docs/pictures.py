@@ -27,6 +27,8 @@ def draw_previews(folder):
     draw("variants", sa.synthetic.gestures(subjects=1)[PINCH], sa.Compose([*steps, sa.Occlude(0.2, p=0.3)]), 194)
     hands = sa.open(made_up.mediapipe_recordings(folder / "hands", 1), layout="mediapipe21", image_size=(640, 480))
     draw("mediapipe", hands[0], "hand", 0)
+    signers = made_up.holistic_signers(folder / "signs", signers=1, takes=1) / "signer1/MP_Data"
+    draw("signer", sa.open(signers, image_size=(640, 480), mirror="keep")[0], "sign", 0)
     draw("depth", sa.open(made_up.depth_recordings(folder / "depth"), intrinsics=made_up.INTRINSICS)[0], "strong", 0)
     draw("pyskl", sa.open(made_up.pyskl_annotations(folder / "poses.pkl"), mirror="keep")[0], "body", 0)
 
