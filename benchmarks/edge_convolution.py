@@ -1,6 +1,6 @@
 """Time FPPR-PCD's training step with our edge convolution and with the textbook one, from the same weights.
 
-python benchmarks/edge_convolution.py [small|paper]
+python benchmarks/edge_convolution.py [tiny|small|paper]
 """
 
 from timing import header, race, row, wanted
@@ -43,6 +43,6 @@ def measure(name, clips):
 
 if __name__ == "__main__":
     header("Size", "Batch", "Ours, ms", "Textbook", "Ratio", "Textbook with our neighbour search", "Ratio")
-    for name, clips in [("small", 32), ("paper", 8)]:
+    for name, clips in [("tiny", 32), ("small", 32), ("paper", 8)]:
         if wanted(name):
             measure(name, clips)

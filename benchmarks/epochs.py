@@ -1,4 +1,4 @@
-"""Where a training epoch of each small model goes, on real SHREC'17 with the `hand` preset.
+"""Where a training epoch of each model's smallest size goes, on real SHREC'17 with the `hand` preset.
 
 python benchmarks/epochs.py [ddnet|fppr|e2eet]
 """
@@ -15,7 +15,7 @@ import torch
 
 import skelaug as sa
 from skelaug_loaders import ClipDataset
-from skelaug_models import Runtime, Settings
+from skelaug_models import Runtime, Settings, model_spec
 from skelaug_models.hardware import Hardware
 from skelaug_models.optimiser import PhaseOptimiser
 from skelaug_models.run_plan import RunPlan, TrainingTask
@@ -39,7 +39,7 @@ def clock(owner, name, part):
 
 def measure(model, data, folder):
     for subjects in (1, None):  # The first run loads every kernel.
-        settings = Settings(model=model, epochs=1, train_subjects=subjects)
+        settings = Settings(model=model, size=next(iter(model_spec(model).sizes)), epochs=1, train_subjects=subjects)
         job = RunPlan.settle(TrainingTask.settle(data, settings, 0), "hand", 0)
         trainer = Trainer(job, folder, Runtime(progress=False), Hardware(torch.device("cpu")))
         trainer.held_out = {}  # Scoring would count as loading.

@@ -9,7 +9,7 @@ from pathlib import Path
 import pages
 from experiments import STUDIES
 from full_size import full_size
-from lab import Lab
+from lab import PAGES_SIZE, Lab
 from sign_runs import sign
 from suite import suite
 
@@ -21,14 +21,14 @@ def main():
     parser = argparse.ArgumentParser("python studies", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"some of {', '.join(KNOWN)}; by default all but the last two")
     parser.add_argument("--out", type=Path, default=Path("runs/studies"), help="where the runs are kept")
-    parser.add_argument("--size", default="small", choices=["small", "paper"])
+    parser.add_argument("--size", default=PAGES_SIZE, choices=["tiny", "small", "paper"])
     parser.add_argument("--jobs", type=int, default=1, help="runs of full_size at a time; each takes a core")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(KNOWN):
         parser.error(f"no study {min(unknown)}; there are {', '.join(KNOWN)}")
     lab = Lab(arguments.out, arguments.size, arguments.jobs)
     for name in arguments.names or USUAL:
-        print(pages.publish(name, KNOWN[name](lab)))
+        print(pages.publish(name, KNOWN[name](lab), lab.size))
 
 
 if __name__ == "__main__":

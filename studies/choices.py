@@ -49,10 +49,8 @@ def trials():
         yield Trial(task, "recombined", 1800, seeds=3, recombined=True)
         yield Trial(task, "preset", 5400)
         yield Trial(task, "preset x1.3, recombined", 5400, strength=1.3, recombined=True)
-    for task in ("WLASL100", "JHMDB-14"):
-        yield Trial(task, "preset", 1800)
-        yield Trial(task, "preset, growing")
-    yield from (e2eet(4, 4, 48, 40, 1e-2), e2eet(3, 1, 48, 80, 3e-3), e2eet(4, 2, 64, 100, 5e-3))
+    yield from (Trial("WLASL100", "preset", 1800), Trial("WLASL100", "preset, growing"))
+    yield from (e2eet(4, 4, 48, 40, 1e-2), e2eet(3, 1, 48, 80, 3e-3))
     yield from (fppr(32, [16, 32], 6, 64, 128, 40, 8e-3), fppr(64, [32, 64], 8, 128, 256, 80, 4e-3))
 
 

@@ -11,10 +11,11 @@ import numpy as np
 import skelaug as sa
 from skelaug.choosing.paired_scores import summarise
 from skelaug.choosing.result_files import folder_name
-from skelaug_models import Runtime, Settings, train
+from skelaug_models import Runtime, Settings, model_spec, train
 from skelaug_models.run_plan import TrainingTask
 
 SPLITS = {"JHMDB-14": ("split1", "split2", "split3"), "JHMDB-14, split 1": ("split1",)}
+PAGES_SIZE = "tiny"
 SHREC_CLASSES = {"SHREC-14": 14, "SHREC-28": 28}
 
 
@@ -31,7 +32,7 @@ class Arm:
 @dataclass
 class Lab:
     folder: Path
-    size: str = "small"
+    size: str = PAGES_SIZE  # DD-Net has no tiny size, and takes its small one
     jobs: int = 1  # runs at a time, in a study that can use it
 
     @cached_property
@@ -51,7 +52,8 @@ class Lab:
 
     def train(self, split, model, arm, seed, **settings):
         """The result of one run, with its curve. Only JHMDB's are scored along the way, which costs the others dear."""
-        settings = Settings(model=model, size=self.size, **settings, **arm.settings)
+        size = self.size if self.size in model_spec(model).sizes else "small"
+        settings = Settings(model=model, size=size, **settings, **arm.settings)
         # Fixed, so that all arms make as many updates.
         settings = replace(settings, epochs=TrainingTask.settle(split, settings, seed).recipe.epochs)
         policy = sa.load_policy(arm.policy or arm.name)

@@ -7,19 +7,20 @@ from pathlib import Path
 import numpy as np
 import sign_tables
 import suite_tables
+from lab import PAGES_SIZE
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
 MODEL_NAMES = {"ddnet": "DD-Net", "fppr": "FPPR-PCD", "e2eet": "e2eET", "all": "`hand`", "together": "All three"}
 
 
-def publish(name, comparisons):
-    """Only `full_size` has the paper's sizes on its page; other studies at those sizes just return their table."""
+def publish(name, comparisons, size):
+    """Only `full_size` has the paper's sizes on its page; other studies at larger sizes just return their table."""
     if name == "suite":  # Its log has the raw results.
         return _write(name, comparisons, None)
     if name == "sign":
         return _write(name, comparisons, "[\n " + ",\n ".join(map(json.dumps, comparisons)) + "\n]\n")
-    if name != "full_size" and comparisons[0]["runs"][0]["size"] != "small":
+    if name != "full_size" and size != PAGES_SIZE:
         return _table(name, comparisons)
     for comparison in comparisons:
         for run in comparison["runs"]:

@@ -37,12 +37,13 @@ def files(tmp_path_factory):
 
 @pytest.fixture
 def brief_training(monkeypatch):
-    """Whatever a page asks for, a small model trains from scratch for one epoch."""
+    """Whatever a page asks for, the smallest model trains from scratch for one epoch."""
     settle = Settings.__post_init__
 
     def shrink(settings):
         settle(settings)
-        vars(settings).update(epochs=1, size="small", pretrained=False)
+        size = "tiny" if settings.model in ("e2eet", "fppr") else "small"
+        vars(settings).update(epochs=1, size=size, pretrained=False)
 
     monkeypatch.setattr(Settings, "__post_init__", shrink)
 

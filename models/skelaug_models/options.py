@@ -17,7 +17,9 @@ ASSIGNMENT = "NAME=VALUE"
 @dataclass(frozen=True)
 class TrainingOptions:
     model: Annotated[str, Option(help="ddnet, e2eet, fppr or an installed plugin.")] = Settings.model
-    size: Annotated[str, Option(help="small (trains on a CPU) or paper.")] = Settings.size
+    size: Annotated[str, Option(help="small (trains on a CPU) or paper; for e2eet and fppr, also tiny.")] = (
+        Settings.size
+    )
     out: Annotated[Path | None, Option(help="The folder to write or resume. Default: one under runs/.")] = None
     as_json: Annotated[bool, Option("--json", help="End with the result as one line of JSON.")] = False
 

@@ -11,7 +11,7 @@ class Settings:
 
     Args:
         model: "ddnet", "e2eet", "fppr" or an installed plugin.
-        size: "small", which trains on a CPU, or "paper".
+        size: "small", which trains on a CPU, or "paper". e2eET and FPPR-PCD also have "tiny", for quick trials.
         recipe: "fast" (AdamW with one cycle) or "published".
         epochs: stretches the recipe to this many epochs, and keeps it from growing.
         batch_size: clips in a step, over all ranks.

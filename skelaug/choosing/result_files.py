@@ -40,7 +40,9 @@ def read_json(path: Path) -> dict[str, Any]:
 def check_home(folder: Path, settings: Mapping[str, Any]) -> None:
     """Refuse a folder that holds other work than that of these settings."""
     if (folder / SETTINGS).exists():
-        if changed := ", ".join(_differences(read_json(folder / SETTINGS), as_plain_data(settings))):
+        differences = _differences(read_json(folder / SETTINGS), as_plain_data(settings))
+        # A size only names settings that are compared in full, and a release may give it another name.
+        if changed := ", ".join(name for name in differences if name != "size"):
             raise InputError(f"{folder} holds a run that differs in {changed}; choose another --out, or delete it")
     elif clashes := sorted(path.name for name in RESULT_NAMES for path in folder.glob(f"{name}.*")):
         raise InputError(f"{folder} holds {clashes[0]} but no {SETTINGS}; choose another --out")

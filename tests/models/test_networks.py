@@ -124,7 +124,7 @@ def test_soft_labels_weigh_the_losses_of_their_classes():
 
 def test_fppr_supervises_the_last_8_of_32_frames_and_ignores_the_order_of_points():
     shapes = {"local_points": (32, 12, 3), "basis_distances": (32, 8)}
-    network = FPPR(shapes, 5, **model_spec("fppr").sizes["small"].network).eval()
+    network = FPPR(shapes, 5, **model_spec("fppr").sizes["tiny"].network).eval()
     inputs = {name: torch.randn(2, *shape) for name, shape in shapes.items()}
     heads = network(inputs, every_head=True)
     assert heads.shape == (2, 8, 5)

@@ -49,7 +49,7 @@ def test_epochs_stretch_the_phases_in_proportion(epochs, lengths):
 def tiny_fppr():
     shapes = {"local_points": (4, 8, 3), "basis_distances": (4, 8)}
     batch = {name: torch.randn(3, *shape) for name, shape in shapes.items()}, torch.arange(3)
-    return FPPR(shapes, 3, **model_spec("fppr").sizes["small"].network), batch
+    return FPPR(shapes, 3, **model_spec("fppr").sizes["tiny"].network), batch
 
 
 def test_a_stalled_loss_halves_the_rate_when_keras_would():

@@ -136,6 +136,14 @@ def test_a_folder_with_other_settings_or_data_is_refused_and_kept(quick, data, t
     assert {path: path.read_bytes() for path in (tmp_path / "run").iterdir()} == before
 
 
+def test_a_run_outlives_the_name_of_its_size(quick, tmp_path):
+    first, stored = quick(model="e2eet", epochs=1, **TINY["e2eet"]), tmp_path / "run/settings.json"
+    stored.write_text(stored.read_text().replace('"size": "tiny"', '"size": "small"'))
+    assert quick(model="e2eet", epochs=1, **TINY["e2eet"]) == first
+    with pytest.raises(InputError, match=r"differs in card\.network"):
+        quick(model="e2eet", epochs=1, **TINY["e2eet"] | {"size": "small"})
+
+
 def test_someone_elses_model_file_is_not_overwritten(quick, tmp_path):
     (tmp_path / "run").mkdir()
     (tmp_path / "run/model.pt").write_text("precious")
@@ -212,7 +220,7 @@ def test_after_one_step_the_norms_hold_that_steps_statistics_and_no_trace_of_the
 def test_on_pictures_the_policy_alters_the_rendered_views(quick, monkeypatch):
     seen, step = [], PhaseOptimiser.step
     monkeypatch.setattr(PhaseOptimiser, "step", lambda *given: (seen.append(given[1][0]["views"]), step(*given))[1])
-    tiny = {"model": "e2eet", "pretrained": False, "network": {"stages": 1}, "encoder": {"size": 32}, "batch_size": 42}
+    tiny = {"model": "e2eet", **TINY["e2eet"], "network": {"stages": 1}, "batch_size": 42}
     quick("plain", epochs=1, **tiny)
     quick("turned", epochs=1, policy=sa.Rotate(degrees=(90, 90)), on_pictures=True, **tiny)
     torch.testing.assert_close(seen[1], seen[0].rot90(1, (2, 3)))

@@ -174,19 +174,19 @@ def _cut_down(resnet: nn.Module, blocks: int | None, thinning: int) -> None:
                 tensor.data = tensor.data[:, ::thinning].clone()
 
 
-_TINY = ModelSize(
-    {"backbone": "resnet18.a1_in1k", "blocks": 1, "thinning": 4, "tuner": "features", "pretrained": True},
-    {"size": 48, "line_width": 5.0, "zoom": 1.4},
-    Recipe((Phase(40, 1e-2),), batch_size=32),
-    least_steps=1000,
-)
+_ONE_RESNET18 = {"backbone": "resnet18.a1_in1k", "blocks": 1, "tuner": "features", "pretrained": True}
+_SMALL_VIEWS = {"size": 48, "line_width": 5.0, "zoom": 1.4}
 
 MODEL = ModelSpec(
     E2EET,
     encoder="e2eet",
     sizes={
-        "tiny": _TINY,
-        "small": _TINY,
+        "tiny": ModelSize(
+            {**_ONE_RESNET18, "thinning": 4}, _SMALL_VIEWS, Recipe((Phase(40, 1e-2),), batch_size=32), least_steps=1000
+        ),
+        "small": ModelSize(
+            {**_ONE_RESNET18, "stages": 3}, _SMALL_VIEWS, Recipe((Phase(80, 3e-3),), batch_size=32), least_steps=1000
+        ),
         "paper": ModelSize(
             {"backbone": "resnet34.a1_in1k", "stages": 4, "tuner": "picture", "pretrained": True},
             {"size": 224},

@@ -123,27 +123,19 @@ def _relu_layer(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.ReLU(), nn.BatchNorm1d(outputs))
 
 
-_TINY = ModelSize(
-    {
-        "edge_widths": [16, 32],
-        "neighbours": 6,
-        "point_width": 64,
-        "posture_width": 128,
-        "basis_width": 128,
-        "position_width": 128,
-        "memory": 128,
-    },
-    {"frames": 16, "points": 32, "basis": 128},
-    Recipe((Phase(40, 8e-3),), batch_size=32),
-    least_steps=1000,
-)
+def _for_a_cpu(width: int, neighbours: int, phase: Phase) -> ModelSize:
+    network = {"edge_widths": [width // 8, width // 4], "neighbours": neighbours, "point_width": width // 2}
+    network |= dict.fromkeys(("posture_width", "basis_width", "position_width", "memory"), width)
+    encoder = {"frames": 16, "points": width // 4, "basis": width}
+    return ModelSize(network, encoder, Recipe((phase,), batch_size=32), least_steps=1000)
+
 
 MODEL = ModelSpec(
     FPPR,
     encoder="fppr",
     sizes={
-        "tiny": _TINY,
-        "small": _TINY,
+        "tiny": _for_a_cpu(128, 6, Phase(40, 8e-3)),
+        "small": _for_a_cpu(256, 8, Phase(80, 4e-3)),
         "paper": ModelSize({}, {"frames": 32, "points": 128, "basis": 256}, Recipe((Phase(30, 1e-3),), batch_size=16)),
     },
     published=Recipe(
