@@ -94,6 +94,7 @@ def test_compare_prints_a_table_and_json(store, tmp_path):
     assert cells == [f"{row['mean']:.2f}", f"{row['std']:.2f}", f"{row['difference']:+.2f}", interval]
 
 
+@pytest.mark.thorough
 def test_a_killed_process_resumes_to_the_same_weights(store, weights, tmp_path):
     arguments = ["train", store, "--policy", "augmentgest", "--epochs", 12, *TINY, "--out"]
     command = [sys.executable, "-m", "skelaug", *map(str, arguments), tmp_path / "run", "--save-every", "0"]
