@@ -49,6 +49,16 @@ def as_coordinates(argument: str, value: Any) -> Any:
     return torch_backend().widened(value)
 
 
+def as_values(values: Any, beside: Any = None) -> Any:
+    """Per-point numbers or truth values: as an array, or on the device of `beside` if that is a tensor."""
+    if is_tensor(beside):
+        return torch_backend().sent(as_coordinates("values", values), beside)
+    if is_tensor(values) and not values.is_floating_point():
+        values = on_the_host(values)
+    array = values if is_tensor(values) else np.asarray(values)
+    return array if array.dtype == bool else as_numbers("values", array)
+
+
 def like(original: Any, result: Array) -> Any:
     """`result` as a tensor of the original's device and float dtype, if that was a tensor."""
     if type(original) is np.ndarray or not is_tensor(original):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from statistics import NormalDist
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from skelaug.arrays import Array, counts_from_offsets, even_offsets, result_dtyp
 from skelaug.kernels import affine, distances, fill, frames, inspect, noise, origins, sampling
 from skelaug.kernels.products import times_matrices
 
+WITH_POINTS = ("normal", "vector", "score")  # The kinds of channel that go to a device with the points.
 _XYZ = (0, 0, 0)
 
 
@@ -26,6 +27,8 @@ class Packed(Protocol):
 
     @property
     def spans(self) -> Array: ...
+
+    def copy(self) -> Self: ...
 
 
 class Waves(NamedTuple):
@@ -93,6 +96,22 @@ class Backend:
             frames.copy_runs(source, starts, offsets, out.nbytes // len(out), target)
         return out
 
+    # Whole tracks
+
+    def bring(self, track: Packed, beside: Any) -> None:
+        """Move the track to where `beside` is. Beside an array, nothing moves."""
+
+    def read_back(self, track: Packed) -> None:
+        """Move the track to the host, leaving any gradient behind."""
+
+    def readable[Track: Packed](self, track: Track) -> Track:
+        """The track as arrays. One that needs a gradient is refused."""
+        return track
+
+    def measurable[Track: Packed](self, track: Track) -> Track:
+        """The track to measure an anchor on. An array's keeps it; a tensor's would keep a graph that goes stale."""
+        return track
+
     # Looking at points
 
     def inspected(self, points: Array, test: Callable[[Any], Any] | None) -> tuple[Array | None, bool]:
@@ -122,6 +141,10 @@ class Backend:
         if sized:
             inspect.measure_sizes(*packed, format.width, format.scales, format.columns, anchors)
         return anchors, empty
+
+    def lacks_size(self, anchors: Array) -> bool:
+        """Whether a clip is known to have the size 0. A device is not waited for."""
+        return not anchors.item(3) if len(anchors) == 1 else 0 in anchors[:, 3].tolist()
 
     def with_reach(self, track: Packed, anchors: Array) -> Array:
         """The anchors with the track's own reach about them. Those that it has already are kept."""

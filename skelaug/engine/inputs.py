@@ -8,6 +8,7 @@ import numpy as np
 
 from skelaug.array_or_tensor import as_coordinates, copied, joined, like
 from skelaug.arrays import Array, even_offsets, offsets_from_counts
+from skelaug.backend import on_one_device
 from skelaug.errors import InputError
 from skelaug.geometry.anchor import adopt_anchors, anchors_of, pooled_anchor
 from skelaug.geometry.array_form import ArrayForm, check_description, find_missing, form_of
@@ -18,7 +19,7 @@ from skelaug.geometry.layout import Layout
 from skelaug.geometry.open3d_bridge import is_open3d, like_open3d
 from skelaug.geometry.picture import Image
 from skelaug.geometry.sample import Batch, Sample
-from skelaug.geometry.track import Track, join_tracks, on_one_device
+from skelaug.geometry.track import Track, join_tracks
 
 
 class ArrayOptions(TypedDict, total=False):
@@ -118,10 +119,10 @@ class ClipParcel(Parcel):
         self._source, self.batches = source, (source.copy(),)
 
     def unpack(self) -> list[Any]:
-        batch, results = _owned(self.batches[0], self._source, self._look), []
-        for row, item in enumerate(self._items):
-            results.append(_result_like(item, batch, row))
-        return results
+        batch, items = _owned(self.batches[0], self._source, self._look), self._items
+        if len(items) == 1:
+            return [_result_like(items[0], batch, 0)]
+        return [_result_like(item, batch, row) for row, item in enumerate(items)]
 
 
 class MixedParcel(Parcel):
@@ -242,7 +243,7 @@ def _result_like(item: Clip | Sample | tuple[Clip, Clip], batch: Batch, index: i
         return _result_like(item[0], batch, index), _result_like(item[1], batch, index)
     track = batch.cloud if item.held.format.role == "cloud" else batch.skeleton
     assert track is not None
-    return item.with_track(track.clip(index))
+    return item.with_track(track.result(index))
 
 
 def _share_anchor(sources: list[Batch], count: int) -> Track:

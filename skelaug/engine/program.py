@@ -129,7 +129,7 @@ class Program:
     def _anchors(self, leader: Track, cloud: Track | None) -> Array:
         paired = cloud is not None and cloud is not leader
         anchors = anchors_of(leader, paired or self.needs_size, paired or self.needs_canvas)
-        if self._needs_extent and leader.backend.on_host and 0 in anchors[:, SIZE].tolist():
+        if self._needs_extent and leader.backend.lacks_size(anchors):
             leader.anchors = anchors = _with_sizes(leader, anchors)
         if cloud is not None and paired:
             adopt_anchors(cloud, anchors)
@@ -148,12 +148,12 @@ class Program:
     def _run_on_host(self, batch: Batch, keys: Array, given: Array | None) -> None:
         if any(track.needs_gradient for track in batch.tracks):
             raise InputError(f"{self._obstacle}; take that step out of the policy, or call .detach() on the tensor")
-        beside = batch.leader.points
+        beside, backend = batch.leader.points, batch.leader.backend
         for track in batch.tracks:
-            track.read_back()
+            backend.read_back(track)
         self.run(batch, keys, given)
         for track in batch.tracks:
-            track.send(beside)
+            backend.bring(track, beside)
 
     def paint(self, pixels: Array, anchor: Array, placement: Placement, keys: Array, given: Array | None) -> Array:
         table, source = self._table(keys, anchor, given, False, placement), pixels

@@ -134,8 +134,8 @@ def anchor_row(track: Track) -> Array:
 
 def adopt_anchors(track: Track, anchors: Array) -> None:
     """Give the track these anchors, with its own reach about them. It follows them to their device."""
-    if not (backend := backend_of(anchors)).on_host:
-        track.send(anchors)
+    backend = backend_of(anchors)
+    backend.bring(track, anchors)
     track.anchors = backend.with_reach(track, anchors)
 
 

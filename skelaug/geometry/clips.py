@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from skelaug.array_or_tensor import as_coordinates, as_numbers, copied, is_tensor, joined, like, on_the_host
+from skelaug.array_or_tensor import as_coordinates, as_values, copied, is_tensor, joined, like
 from skelaug.arrays import Array, counts_from_offsets, even_offsets, result_dtype, working_dtype
 from skelaug.backend import backend_of
+from skelaug.backend.host import WITH_POINTS
 from skelaug.display import Displayed
 from skelaug.errors import InputError, blame
 from skelaug.geometry import open3d_bridge
@@ -28,7 +30,7 @@ from skelaug.geometry.columns import OTHER
 from skelaug.geometry.format import checked_space, image_size_pair, intern_format
 from skelaug.geometry.gaps import blanked
 from skelaug.geometry.layout import Layout
-from skelaug.geometry.track import WITH_POINTS, Track
+from skelaug.geometry.track import Track
 from skelaug.kernels import MISSING
 
 
@@ -55,21 +57,12 @@ class Clip(Displayed):
     @property
     def track(self) -> Track:
         """The track on the host."""
-        if self.held.backend.on_host:
-            return self.held
-        if self.held.needs_gradient:
-            raise InputError(
-                f"the {self.held.format.role} needs a gradient, and this works on NumPy arrays, which pass none; "
-                "build it from tensor.detach(), or make this call under torch.no_grad()"
-            )
-        track = self.held.copy()
-        track.read_back()
-        return track
+        return self.held.backend.readable(self.held)
 
     @property
     def source(self) -> Track:
-        """The track to measure an anchor on. An array's keeps it; a tensor's would keep a graph that goes stale."""
-        return self.held if self.held.backend.on_host else self.held.copy()
+        """The track to measure an anchor on."""
+        return self.held.backend.measurable(self.held)
 
     @property
     def _shown(self) -> Track:
@@ -89,7 +82,7 @@ class Clip(Displayed):
 
     def _as_rows(self, points: Any) -> Array:
         """Finite or missing coordinates that are shaped as `points` is, with a row for each point."""
-        rows = self._rows(points, _as_array)
+        rows = self._rows(points, as_values)
         if rows.shape != self.held.points.shape or np.isinf(rows).any():
             raise InputError(f"expected {self.held.format.dimensions} finite or NaN coordinates for each point")
         return rows
@@ -100,7 +93,7 @@ class Clip(Displayed):
         track, self._lost = self.held, lost.value
         if valid is not None:
             with blame("valid"):
-                mask = self._rows(valid, _as_array)
+                mask = self._rows(valid, as_values)
                 if mask.ndim != 1 or not np.isin(mask, (0, 1)).all():
                     raise InputError("expected one True or False for each point")
             track.state = np.where(mask, 0, MISSING).astype(np.uint8)
@@ -110,14 +103,10 @@ class Clip(Displayed):
             track.channels = track.channels | read_channels(channels, self._channel_rows, track.format.dimensions)
         if anchor is not None:
             track.anchors = Anchor.checked(anchor).rows()
-        if not track.backend.on_host:
-            track.send(track.points)
+        track.backend.bring(track, track.points)
 
     def _channel_rows(self, values: Any, kind: str) -> Array:
-        backend, points = self.held.backend, self.held.points
-        if kind in WITH_POINTS and not backend.on_host:
-            return self._rows(values, lambda part: backend.sent(as_coordinates("values", part), points))
-        return self._rows(values, _as_array)
+        return self._rows(values, partial(as_values, beside=self.held.points) if kind in WITH_POINTS else as_values)
 
     def __len__(self) -> int:
         """The number of frames."""
@@ -140,7 +129,7 @@ class Clip(Displayed):
     def _channel(self, kind: str, values: Array) -> Any:
         if self._model is None or kind in WITH_POINTS:
             return self.as_given(values)
-        return backend_of(self._model).sent(values, self._model if self.held.backend.on_host else self.held.points)
+        return backend_of(self._model).sent(values, self.as_given(self.held.points[:0]))
 
     @property
     def times(self) -> Array | None:
@@ -340,10 +329,3 @@ class Cloud[Points = Any](Clip):
 
 def _model_of(points: Any) -> Any:
     return None if type(points) is np.ndarray or not is_tensor(points) else points.detach().new_empty(0)
-
-
-def _as_array(values: Any) -> Array:
-    if is_tensor(values) and not values.is_floating_point():
-        values = on_the_host(values)
-    array = values if is_tensor(values) else np.asarray(values)
-    return array if array.dtype == bool else as_numbers("values", array)

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from skelaug.arrays import Array
+from skelaug.backend import on_one_device
 from skelaug.display import Displayed
 from skelaug.errors import InputError, whole_number
 from skelaug.geometry.anchor import adopt_anchors, anchors_of
 from skelaug.geometry.clips import Cloud, Skeleton
 from skelaug.geometry.format import check_same_space
-from skelaug.geometry.track import Track, join_tracks, on_one_device
+from skelaug.geometry.track import Track, join_tracks
 
 NO_LABEL = -1
 MAX_CLASSES = 1_000_000
@@ -135,9 +136,9 @@ class Sample(Displayed):
         sample.__dict__.update(self.__dict__)
         # A sample with no skeleton gets none, even if its cloud followed another input's.
         if self.skeleton is not None and batch.skeleton is not None:
-            sample.__dict__["skeleton"] = self.skeleton.with_track(batch.skeleton.clip(index))
+            sample.__dict__["skeleton"] = self.skeleton.with_track(batch.skeleton.result(index))
         if self.cloud is not None and batch.cloud is not None:
-            sample.__dict__["cloud"] = self.cloud.with_track(batch.cloud.clip(index))
+            sample.__dict__["cloud"] = self.cloud.with_track(batch.cloud.result(index))
         label = batch.label(index)
         unchanged = label is self.label or (type(label) is type(self.label) is int and label == self.label)
         return sample if unchanged else replace(sample, label=label)

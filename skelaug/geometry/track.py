@@ -8,16 +8,21 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from skelaug.array_or_tensor import joined, taken
-from skelaug.arrays import Array, counts_from_offsets, even_offsets, lengths_of, offsets_from_counts, ranges
+from skelaug.arrays import (
+    Array,
+    counts_from_offsets,
+    even_offsets,
+    lengths_of,
+    offsets_from_counts,
+    ranges,
+    shared_offsets,
+)
 from skelaug.backend import HOST, backend_of
 from skelaug.backend.host import Backend
-from skelaug.errors import InputError
 from skelaug.geometry.format import Format
 from skelaug.kernels import MISSING
 from skelaug.kernels.inspect import count_live_frames
 from skelaug.kernels.roots import find_roots
-
-WITH_POINTS = ("normal", "vector", "score")  # The kinds of channel that go to a device with the points.
 
 
 class Channel(NamedTuple):
@@ -30,7 +35,7 @@ class Track:
     """The skeletons, or the clouds, of one or more clips, end to end, in the caller's own axes and unit.
 
     Tracks share arrays freely, so code replaces an array and never writes to one that it did not make. On a device,
-    the points, the anchors and the channels `WITH_POINTS` are tensors, and all else is still on the host.
+    the points, the anchors and the backend's `WITH_POINTS` channels are tensors, and all else is still on the host.
     """
 
     format: Format
@@ -60,33 +65,11 @@ class Track:
         arrays = (self.points, self.anchors, *(values for _, values in self.channels.values()))
         return any(each is not None and backend_of(each).needs_gradient(each) for each in arrays)
 
-    def send(self, beside: Any) -> None:
-        """Go to where the tensor `beside` is. Beside an array, nothing moves."""
-        if (backend := backend_of(beside)).on_host:
-            return
-        if not self.backend.on_host and self.points.device != beside.device:
-            raise InputError(f"expected tensors on one device, got {self.points.device} and {beside.device}")
-        self.rooted_clips()  # Later, it would have to read the points back.
-        self._convert(lambda values: backend.sent(values, beside))
-
-    def read_back(self) -> None:
-        """Come to the host, leaving any gradient behind."""
-        self._convert(lambda values: backend_of(values).on_the_host(values).copy())
-        self.anchors = None if self.anchors is None else self.anchors.astype(np.float64)
-
-    def _convert(self, convert: Callable[[Array], Array]) -> None:
-        self.points, self.anchors = convert(self.points), None if self.anchors is None else convert(self.anchors)
-        self.backend = backend_of(self.points)
-        self.channels = {
-            name: Channel(kind, convert(values) if kind in WITH_POINTS else values)
-            for name, (kind, values) in self.channels.items()
-        }
-
     @property
     def spans(self) -> Array:
         """Offsets of clips into the points."""
         if len(self.clips) == 2:
-            return even_offsets(1, len(self.points))
+            return shared_offsets(1, len(self.points))
         spans: Array = self.frames[self.clips]
         return spans
 
@@ -205,6 +188,10 @@ class Track:
             self.backend,
         )
 
+    def result(self, index: int) -> Track:
+        """As `clip`, for a track that is done with, which a lone clip can therefore keep."""
+        return self if len(self.clips) == 2 else self.clip(index)
+
     def signature(self) -> tuple[object, ...]:
         """Equal for tracks that can be joined."""
         if not self.channels:
@@ -226,17 +213,6 @@ def _of_frames(values: Array, shape: tuple[int, int], chosen: Array) -> Array:
 def take_runs(values: Array, starts: Array, offsets: Array) -> Array:
     """Runs of rows, from `starts` in `values` to `offsets` in the result."""
     return backend_of(values).take_runs(values, starts, offsets)
-
-
-def on_one_device(tracks: list[Track]) -> list[Track]:
-    """Parts of one scene share an anchor, so if one is on a device, copies of all go there."""
-    for leader in tracks:
-        if not leader.backend.on_host:
-            copies = [track.copy() for track in tracks]
-            for copy in copies:
-                copy.send(leader.points)
-            return copies
-    return tracks
 
 
 def join_tracks(tracks: Sequence[Track]) -> Track:

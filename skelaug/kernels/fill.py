@@ -21,17 +21,19 @@ def kinds_of_gaps(state: Array) -> int:
 def fill_joints(joints: Array, state: Array, clips: Array, missing_too: bool) -> None:
     """Interpolate each joint between its nearest visible frames, or hold the only one. Clears `state` there."""
     for clip in range(len(clips) - 1):
-        first, last, gapped = clips[clip], clips[clip + 1], np.zeros(joints.shape[1], np.uint8)
+        first, last = clips[clip], clips[clip + 1]
+        gapped, seen = np.zeros(joints.shape[1], np.uint8), np.zeros(joints.shape[1], np.uint8)
         for frame in range(first, last):  # Along the rows, this vectorises.
             for joint in range(len(gapped)):
                 gapped[joint] |= state[np.uint64(frame), joint]
+                seen[joint] |= state[np.uint64(frame), joint] == 0
         for joint in range(joints.shape[1]):
-            start = first if gapped[joint] else last
+            start = first if gapped[joint] and seen[joint] else last
             while start < last:
                 stop = start
                 while stop < last and state[stop, joint]:
                     stop += 1
-                if stop > start and stop - start < last - first:
+                if stop > start:
                     before, after = start - 1 if start > first else stop, stop if stop < last else start - 1
                     for frame in range(start, stop):
                         if missing_too or not state[frame, joint] & MISSING:
@@ -49,24 +51,24 @@ def move_to_means(flat: Array, state: Array, missing_too: bool, axes: Axes) -> N
 
     In a frame with no visible joint, hidden ones go to their own mean, unless missing ones are to be moved.
     """
-    joints, kept = state.shape[1], 0 if missing_too else MISSING
+    joints, kept, nothing = state.shape[1], np.uint8(0 if missing_too else MISSING), flat.dtype.type(0)
     for frame in range(len(state)):
         marks, first = state[frame], frame * joints
-        wanted = seen = 0
+        wanted = seen = np.uint8(0)
         for joint in range(joints):
-            wanted, seen = wanted + ((marks[joint] != 0) & (marks[joint] & kept == 0)), seen + (marks[joint] == 0)
+            wanted, seen = np.uint8(wanted | (marks[joint] & ~kept)), np.uint8(seen | (marks[joint] == 0))
         if not wanted:
             continue
         uncounted = MISSING | HIDDEN if seen or missing_too else MISSING
         x, y, z, count = 0.0, 0.0, 0.0, 0
-        for joint in range(joints):
-            if not marks[joint] & uncounted:
-                u, v, w = load(flat, first + joint, axes)
-                x, y, z, count = x + u, y + v, z + w, count + 1
-        x, y, z = x / max(count, 1), y / max(count, 1), z / max(count, 1)
+        for joint in range(joints):  # With no branch, this vectorises.
+            (u, v, w), counts = load(flat, first + joint, axes), marks[joint] & uncounted == 0
+            x, y = x + (u if counts else nothing), y + (v if counts else nothing)
+            z, count = z + (w if counts else nothing), count + counts
+        share = 1 / max(count, 1)
         for joint in range(joints):
             if marks[joint] and not marks[joint] & kept:
-                store(flat, first + joint, axes, x, y, z)
+                store(flat, first + joint, axes, x * share, y * share, z * share)
 
 
 @kernel

@@ -10,7 +10,7 @@ from skelaug.kernels.random import uniform
 
 CONSTANT, INPUT, UNIFORM, OUTPUT = range(4)
 ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, AT_MOST, WHERE, SIN, COS, SQRT, LOG, POWER = range(4, 16)
-_BLOCK = 32
+_BLOCK = 64
 
 
 @exact_kernel

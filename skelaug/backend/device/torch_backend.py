@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from skelaug.arrays import FLOAT32, FLOAT64, Array, counts_from_offsets, offsets_from_counts
-from skelaug.backend.device import affine, distances, fill, frames, inspect, noise, sampling, tape, transfer
+from skelaug.backend.device import affine, distances, fill, frames, inspect, noise, sampling, tape, tracks, transfer
 from skelaug.backend.host import Backend, Packed, Waves, chosen_points, drawn_noise
 from skelaug.kernels import HIDDEN, MISSING
 
@@ -59,6 +59,18 @@ class TorchBackend(Backend):
     def take_runs(self, values: Any, starts: Array, offsets: Array) -> Any:
         return frames.take_runs(values, starts, offsets)
 
+    def bring(self, track: Packed, beside: Any) -> None:
+        tracks.bring(track, beside)
+
+    def read_back(self, track: Packed) -> None:
+        tracks.read_back(track)
+
+    def readable(self, track: Any) -> Any:
+        return tracks.readable(track)
+
+    def measurable(self, track: Any) -> Any:
+        return track.copy()
+
     def inspected(self, points: Any, test: Callable[[Any], Any] | None) -> tuple[Array | None, bool]:
         own = transfer.memory_of(points)
         return inspect.inspected(points.detach(), test) if own is None else super().inspected(own, test)
@@ -72,6 +84,9 @@ class TorchBackend(Backend):
         before = offsets if state is None else offsets_from_counts(state & MISSING == 0)[offsets]
         anchors = inspect.measure(self.camera_points(track), state, offsets, clips, before, sized, bounded)
         return anchors, not np.diff(before[clips]).all()
+
+    def lacks_size(self, anchors: Any) -> bool:
+        return False
 
     def with_reach(self, track: Any, anchors: Any) -> Any:
         return inspect.adopt(self.camera_points(track), track.state, track.spans, anchors, track.anchors)
