@@ -73,8 +73,9 @@ class TrainingTask:
         return {**names, "epochs": self.recipe.epochs, **self.facts}
 
     def identity(self) -> dict[str, Any]:
+        """Without the size's name, as the card and the schedule hold all that it stands for."""
         return {
-            **self.summary(),
+            **{name: value for name, value in self.summary().items() if name != "size"},
             "data": self.fingerprint,
             "card": self.card.identity(),
             "schedule": asdict(self.recipe),

@@ -9,6 +9,7 @@ import torch
 from sklearn.metrics import confusion_matrix
 
 import skelaug as sa
+from skelaug.choosing.result_files import check_home
 from skelaug.errors import InputError
 from skelaug.synthetic import gestures
 from skelaug_models import load_model
@@ -138,8 +139,12 @@ def test_a_folder_with_other_settings_or_data_is_refused_and_kept(quick, data, t
 
 def test_a_run_outlives_the_name_of_its_size(quick, tmp_path):
     first, stored = quick(model="e2eet", epochs=1, **TINY["e2eet"]), tmp_path / "run/settings.json"
-    stored.write_text(stored.read_text().replace('"size": "tiny"', '"size": "small"'))
+    settings = json.loads(stored.read_text())
+    stored.write_text(json.dumps(settings | {"size": "small"}))
     assert quick(model="e2eet", epochs=1, **TINY["e2eet"]) == first
+    stored.write_text(json.dumps({"format": settings.pop("format"), "splits": {"1": settings | {"size": "small"}}}))
+    check_home(stored.parent, {"splits": {"1": settings}})  # As a comparison has them.
+    stored.write_text(json.dumps({"format": 1, **settings}))
     with pytest.raises(InputError, match=r"differs in card\.network"):
         quick(model="e2eet", epochs=1, **TINY["e2eet"] | {"size": "small"})
 
