@@ -1,7 +1,10 @@
+import h5py
 import numpy as np
 import pytest
 
 import skelaug as sa
+from foreign_files import POLICY
+from hdf5 import contents
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +21,21 @@ def store(tmp_path_factory):
 
     sa.write(path, map(sample, range(200)))
     return path
+
+
+@pytest.fixture
+def augment(tmp_path):
+    """Augments an HDF5 file of these arrays, and gives what the new file holds."""
+
+    def run(arrays, policy=POLICY, prepare=lambda file: None, **description):
+        with h5py.File(tmp_path / "in.h5", "w") as file:
+            file.update(arrays)
+            prepare(file)
+        before = (tmp_path / "in.h5").read_bytes()
+        try:
+            sa.augment(tmp_path / "in.h5", tmp_path / "out.h5", policy, copies=2, overwrite=True, **description)
+        finally:
+            assert (tmp_path / "in.h5").read_bytes() == before
+        return {name: values for name, values in contents(tmp_path / "out.h5").items() if "@skelaug_" not in name}
+
+    return run
