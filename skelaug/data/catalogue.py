@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skelaug.data.containers import DAMAGE
-from skelaug.data.containers.text import read_text
+from skelaug.data.containers.text import read_lines
 from skelaug.data.dataset import TEST, TRAIN, VALIDATION, WHOLE, Dataset, Source, Subset, check_ids, text_column
 from skelaug.data.folders import natural_key, plain_name
 from skelaug.data.request import Request, listed
@@ -122,7 +122,7 @@ def _is_among(entry: Entry, tested: Mapping[str, Sequence[Any]]) -> bool:
 def _named(request: Request, labels: Sequence[Any], names: Any) -> tuple[tuple[str, ...], Classes]:
     """A file may list the classes of a larger set, so those after the last one in use are dropped."""
     if is_file := isinstance(names, str | PathLike):
-        lines = filter(None, map(str.strip, read_text(request.file("class_names", names)).splitlines()))
+        lines = filter(None, map(str.strip, read_lines(request.file("class_names", names))))
         pairs = [re.split(r"(?<=\d)[\s,;:]+", line, maxsplit=1) for line in lines]
         numbered = all(len(pair) == 2 and pair[0].isdecimal() for pair in pairs)
         names = {pair[0]: pair[1] for pair in pairs} if numbered else [" ".join(pair) for pair in pairs]

@@ -45,3 +45,18 @@ def slot_costs(people: Array, last: Array, speeds: Array, costs: Array, moves: A
             cost = gap + (1 - shared / seen) * empty / 2 if known else empty
             costs[person, slot], weight = cost * seen, (cost < fresh) / max(shared, 1)
             moves[person, slot, 0], moves[person, slot, 1] = across * weight, down * weight
+
+
+@exact_kernel
+def take_slots(people: Array, slots: Array, frame: int, moves: Array, last: Array, speeds: Array, seen: Array) -> None:
+    """Put the people in their slots. `seen` has each slot's last frame; only those seen a frame ago get a speed."""
+    for slot in range(len(speeds)):
+        speeds[slot, 0] = speeds[slot, 1] = 0.0
+    for person in range(len(people)):
+        slot = slots[person]
+        if seen[slot] == frame - 1:
+            speeds[slot, 0], speeds[slot, 1] = moves[person, slot, 0], moves[person, slot, 1]
+        seen[slot] = frame
+        for joint in range(people.shape[1]):
+            for part in range(3):
+                last[slot, joint, part] = people[person, joint, part]

@@ -25,6 +25,12 @@ def read_text(path: Path | str) -> str:
         return _decoded(read_bytes(path))
 
 
+def read_lines(path: Path) -> list[str]:
+    """The same as lines, without their endings."""
+    with blame(path, OSError):
+        return _decoded(read_bytes(path), translate=False).splitlines()
+
+
 def read_utf8(path: Path) -> bytes:
     """The same as bytes."""
     with blame(path, OSError):
@@ -32,9 +38,10 @@ def read_utf8(path: Path) -> bytes:
         return data if data.isascii() and b"\r" not in data else _decoded(data).encode()
 
 
-def _decoded(data: bytes) -> str:
+def _decoded(data: bytes, translate: bool = True) -> str:
     try:
-        return IncrementalNewlineDecoder(None, translate=True).decode(data.removeprefix(BOM_UTF8).decode(), final=True)
+        text = data.removeprefix(BOM_UTF8).decode()
+        return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True) if translate else text
     except UnicodeError as error:
         raise InputError(f"it is not UTF-8 text; save it as UTF-8 ({error})") from error
 

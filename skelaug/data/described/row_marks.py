@@ -155,7 +155,8 @@ def numbered_joints(fields: Fields, span: slice) -> tuple[Array, tuple[Joint, ..
     # Most tables list the same joints for each frame, so that only the first frame's need be looked at.
     firsts = np.flatnonzero(np.logical_and.reduce([values[: 1 << 12] == values[0] for values in columns]))
     period, count = int(firsts[1]) if len(firsts) > 1 else len(columns[0]), len(columns[0])
-    if count % period or any((values.reshape(-1, period) != values[:period]).any() for values in columns):
+    # A column's equal texts are one object, so that their addresses can be compared.
+    if any(values.tobytes() != values[:period].tobytes() * (count // period) for values in columns):
         period = count
     numbers, joints = _ranked(tuple(tuple(values[:period].tolist()) for values in columns))
     return np.tile(numbers, count // period), joints

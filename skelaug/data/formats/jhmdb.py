@@ -8,7 +8,7 @@ from typing import Any
 
 from skelaug.data.catalogue import Entry
 from skelaug.data.containers.mat import read_mat
-from skelaug.data.containers.text import read_text
+from skelaug.data.containers.text import read_lines
 from skelaug.data.dataset import TEST, TRAIN, UNUSED, Dataset
 from skelaug.data.folders import child
 from skelaug.data.formats.recordings import Tracked, open_recordings
@@ -43,7 +43,7 @@ def _read_lists(folder: Path, names: set[str], protocol: str) -> dict[str, str]:
     splits: dict[str, str] = {}
     for name in sorted(names):
         path, started = child(folder, f"{name}_test_{protocol}.txt"), False
-        for number, line in enumerate(map(str.strip, read_text(path).splitlines()), 1):
+        for number, line in enumerate(map(str.strip, read_lines(path)), 1):
             if len(line) > _LONGEST_ROW:
                 raise InputError(f"{path}: line {number} is longer than any file's name")
             if (row := _ROW.fullmatch(line)) and (started or ".avi" in line.lower()):

@@ -13,7 +13,7 @@ import numpy as np
 
 from skelaug.arrays import Array
 from skelaug.data.catalogue import Entry, catalogue
-from skelaug.data.containers.text import read_text
+from skelaug.data.containers.text import read_lines, read_text
 from skelaug.data.dataset import TEST, TRAIN, Dataset
 from skelaug.data.description import MAX_PEOPLE
 from skelaug.data.folders import is_clutter
@@ -56,8 +56,8 @@ def ntu_classes(highest_label: int) -> Classes:
 class _Lines:
     """A file's filled lines, which are taken from the top."""
 
-    def __init__(self, text: str) -> None:
-        self._all = text.splitlines()
+    def __init__(self, lines: list[str]) -> None:
+        self._all = lines
         self.filled, self.taken = list(filter(str.strip, self._all)), 0
 
     def fault(self, place: int, message: str) -> InputError:
@@ -98,7 +98,7 @@ class _Lines:
 
 def _read_bodies(path: Path) -> tuple[int, list[Body]]:
     """The number of frames, and each tracked body."""
-    lines, bodies = _Lines(read_text(path)), dict[str, dict[int, int]]()
+    lines, bodies = _Lines(read_lines(path)), dict[str, dict[int, int]]()
     with blame(path):
         for frame in range(frames := lines.count("frames", 0, _MAX_FRAMES)):
             for _ in range(lines.count("people", 0, MAX_PEOPLE)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from skelaug.arrays import Array
 from skelaug.geometry.clips import Skeleton
-from skelaug.kernels.person_slots import slot_costs
+from skelaug.kernels.person_slots import slot_costs, take_slots
 
 
 def in_slots(values: Array, people: int) -> Array:
@@ -36,18 +36,16 @@ def slot_order(frames: Sequence[Array]) -> list[Array]:
     """
     from scipy.optimize import linear_sum_assignment
 
-    count, order = max(map(len, frames)), []
-    last, speeds, before = np.zeros((count, *frames[0].shape[1:])), np.zeros((count, 2)), np.zeros(count)
+    count, order = max(map(len, frames)), list[Array]()
+    last, speeds, seen = np.zeros((count, *frames[0].shape[1:])), np.zeros((count, 2)), np.full(count, -2)
     costs, moves = np.empty((count, count)), np.empty((count, count, 2))
     first = next((frame for frame, people in enumerate(frames) if len(people)), 0)
-    for frame, people in enumerate(frames):
-        chosen = np.arange(len(people))
+    for frame, people in enumerate(np.ascontiguousarray(each, np.float64) for each in frames):
+        if frame <= first or not len(people):
+            order.append(np.arange(len(people)))
+        else:
+            slot_costs(people, last, speeds, costs, moves)
+            order.append(linear_sum_assignment(costs[: len(people)])[1])
         if len(people):
-            slot_costs(np.ascontiguousarray(people, np.float64), last, speeds, costs, moves)
-            rows, chosen = (chosen, chosen) if frame == first else linear_sum_assignment(costs[: len(people)])
-            speeds[:] = 0
-            speeds[chosen] = moves[rows, chosen] * before[chosen, None]  # Only those seen a frame ago have a speed.
-        before[:] = 0
-        last[chosen], before[chosen] = people, 1
-        order.append(chosen)
+            take_slots(people, order[-1], frame, moves, last, speeds, seen)
     return order
