@@ -22,13 +22,14 @@ def main():
     parser.add_argument("names", nargs="*", help=f"some of {', '.join(KNOWN)}; by default all but the last two")
     parser.add_argument("--out", type=Path, default=Path("runs/studies"), help="where the runs are kept")
     parser.add_argument("--size", default=PAGES_SIZE, choices=["tiny", "small", "paper"])
-    parser.add_argument("--jobs", type=int, default=1, help="runs of full_size at a time; each takes a core")
+    parser.add_argument("--jobs", type=int, default=1, help="runs of suite or full_size at a time; each takes a core")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(KNOWN):
         parser.error(f"no study {min(unknown)}; there are {', '.join(KNOWN)}")
     lab = Lab(arguments.out, arguments.size, arguments.jobs)
     for name in arguments.names or USUAL:
-        print(pages.publish(name, KNOWN[name](lab), lab.size))
+        for results in suite(lab) if name == "suite" else [KNOWN[name](lab)]:  # The suite's table grows by the task.
+            print(pages.publish(name, results, lab.size), flush=True)
 
 
 if __name__ == "__main__":

@@ -28,21 +28,6 @@ class Trial(NamedTuple):
             yield run_of(self.task, self.name, policy, self.updates, seed, choosing=True, settings=self.settings)
 
 
-def e2eet(stages, thinning, pixels, epochs, rate):
-    network, encoder = {"stages": stages, "blocks": 1, "thinning": thinning}, {"size": pixels}
-    settings = {"size": "tiny", "network": network, "encoder": encoder, "epochs": epochs, "learning_rate": rate}
-    name = f"{stages} stages at 1/{thinning} width, {pixels} px, {epochs} epochs"
-    return Trial("SHREC-14 pictures", name, settings=settings)
-
-
-def fppr(points, edges, neighbours, point_width, width, epochs, rate):
-    network = {"edge_widths": edges, "neighbours": neighbours, "point_width": point_width}
-    network |= dict.fromkeys(("posture_width", "basis_width", "position_width", "memory"), width)
-    encoder = {"points": points, "basis": width}
-    settings = {"size": "tiny", "network": network, "encoder": encoder, "epochs": epochs, "learning_rate": rate}
-    return Trial("SHREC-14 clouds", f"{points} points, {width} wide, {epochs} epochs", settings=settings)
-
-
 def trials():
     for task in (SHREC, MSR):
         yield Trial(task, "preset", 1800, seeds=3)
@@ -50,8 +35,8 @@ def trials():
         yield Trial(task, "preset", 5400)
         yield Trial(task, "preset x1.3, recombined", 5400, strength=1.3, recombined=True)
     yield from (Trial("WLASL100", "preset", 1800), Trial("WLASL100", "preset, growing"))
-    yield from (e2eet(4, 4, 48, 40, 1e-2), e2eet(3, 1, 48, 80, 3e-3))
-    yield from (fppr(32, [16, 32], 6, 64, 128, 40, 8e-3), fppr(64, [32, 64], 8, 128, 256, 80, 4e-3))
+    for task in ("SHREC-14 pictures", "SHREC-14 clouds"):
+        yield from (Trial(task, size, settings={"size": size}) for size in ("tiny", "small"))
 
 
 def main():

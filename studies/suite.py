@@ -1,6 +1,8 @@
 """Thirteen tasks under no augmentation, three other projects' recipes, the task's preset and `auto`."""
 
 import math
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 from suite_runs import run_of
 from suite_tasks import TASKS
@@ -15,15 +17,25 @@ PEERS = ("paper", "pyskl", "CTR-GCN")
 COLUMNS = ("none", *PEERS, "preset", "auto")
 
 
-def suite(lab, columns=COLUMNS):
-    """Runs that are logged already cost nothing."""
-    return [
-        run_of(name, column, policy_of(column, task, seed), updates_for(name) // divisor, seed)
-        for name, task in TASKS.items()
-        for column in columns
-        for divisor in ((1, *SHORTER) if column == "none" else (1,))
-        for seed in range(SEEDS)
-    ]
+def suite(lab):
+    """After each task, all runs so far. Those that are logged already are not trained again."""
+    runs = []
+    with ProcessPoolExecutor(lab.jobs, get_context("spawn")) as pool:  # CUDA does not survive a fork
+        for name, task in TASKS.items():
+            for seed in range(SEEDS):
+                task.whole(seed)  # writes the store before any worker asks for it
+            updates = updates_for(name)
+            jobs = [
+                pool.submit(_run, name, column, updates // divisor, seed)
+                for column in COLUMNS
+                for divisor in ((1, *SHORTER) if column == "none" else (1,))
+                for seed in range(SEEDS)
+            ]
+            yield (runs := runs + [job.result() for job in jobs])
+
+
+def _run(name, column, updates, seed):
+    return run_of(name, column, policy_of(column, TASKS[name], seed), updates, seed)
 
 
 def updates_for(name):

@@ -77,20 +77,21 @@ def _holistic(seed):
     return data.with_splits(splits)
 
 
+# The quickest come first.
 TASKS = {
+    "Holistic, one signer": Task("conv1d", "sign", _holistic, subjects=1),
+    "SBU": Task("ddnet", "body", _split_by_seed("SBU", 5)),
+    "MSR Action3D, two subjects": Task("ddnet", "body", lambda seed: stored("MSRAction3D/skeletons", mirror="keep"), 2),
     "SHREC-28, four subjects": Task("ddnet", "hand", _shrec(28), subjects=4),
+    "Penn Action, ten clips a class": Task("ddnet", "body", lambda seed: stored("Penn_Action"), clips_a_class=10),
     "SFINGE3D": Task("ddnet", "hand", lambda seed: stored("SFINGE3D")),
+    "JHMDB-14": Task("ddnet", "body", _split_by_seed("JHMDB", 3)),
+    "NW-UCLA": Task("ddnet", "body", lambda seed: stored("NW-UCLA")),
     "WLASL100": Task("ddnet", "sign", lambda seed: stored("WLASL100", protocol="val+test")),
     "Libras": Task("ddnet", "sign", lambda seed: stored("libras.npz")),
-    "JHMDB-14": Task("ddnet", "body", _split_by_seed("JHMDB", 3)),
-    "Penn Action, ten clips a class": Task("ddnet", "body", lambda seed: stored("Penn_Action"), clips_a_class=10),
-    "MSR Action3D, two subjects": Task("ddnet", "body", lambda seed: stored("MSRAction3D/skeletons", mirror="keep"), 2),
-    "NW-UCLA": Task("ddnet", "body", lambda seed: stored("NW-UCLA")),
-    "SBU": Task("ddnet", "body", _split_by_seed("SBU", 5)),
-    "Holistic, one signer": Task("conv1d", "sign", _holistic, subjects=1),
+    "SHREC-14 pictures, four subjects": Task("e2eet", "hand", _shrec(14), subjects=4),
     "SHREC-14 clouds, four subjects": Task("fppr", "hand", _shrec(14, "Processed_SHREC2017"), subjects=4),
     "MSR Action3D clouds": Task("fppr", "body", lambda seed: stored("MSRAction3D", mirror="keep")),
-    "SHREC-14 pictures, four subjects": Task("e2eet", "hand", _shrec(14), subjects=4),
 }
 # The suite's, and those on which the models' sizes were chosen.
 EVERY_TASK = TASKS | {
