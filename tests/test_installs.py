@@ -38,7 +38,7 @@ def call(*command, cwd=None, fails=False):
 
 def lowest(requirements):
     assert all(">=" in requirement for requirement in requirements)
-    return [requirement.replace(">=", "==") for requirement in requirements]
+    return ["--resolution", "lowest-direct", *requirements]
 
 
 class Environment:
