@@ -9,6 +9,7 @@ import sign_tables
 import suite_tables
 from lab import PAGES_SIZE
 from matplotlib.figure import Figure
+from suite_tables import span
 
 DOCS = Path(__file__).parents[1] / "docs"
 MODEL_NAMES = {"ddnet": "DD-Net", "fppr": "FPPR-PCD", "e2eet": "e2eET", "all": "`hand`", "together": "All three"}
@@ -66,7 +67,7 @@ def _table(name, comparisons):
     rows = [["Model and data", "Clips", "Epochs", "Policy", measure, "Difference (95% interval)", "Published"]]
     for comparison in comparisons:
         subjects = f", {comparison['train_subjects']} subjects" if "train_subjects" in comparison else ""
-        train, test, epochs = (_span(comparison["runs"], key) for key in ("train_clips", "test_clips", "epochs"))
+        train, test, epochs = (span(comparison["runs"], key) for key in ("train_clips", "test_clips", "epochs"))
         setting = [f"{MODEL_NAMES[comparison['model']]}, {comparison['data']}{subjects}"]
         setting += [train if test == "0" else f"{train} / {test}", epochs]
         for row in comparison["policies"]:
@@ -84,11 +85,6 @@ def _markdown(rows):
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     lines = [f"| {' | '.join(row)} |" for row in zip(*columns, strict=True)]
     return "\n".join([lines[0], "|---" * len(columns) + "|", *lines[1:]])
-
-
-def _span(runs, key):
-    values = [run[key] for run in runs]
-    return "–".join(f"{value:,}" for value in sorted({min(values), max(values)}))
 
 
 def _as_json(comparisons):

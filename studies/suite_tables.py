@@ -18,9 +18,22 @@ def table(runs):
         return max(100 - best[task, column], 50 / clips[task])
 
     fewer = (1 - geometric_mean(error(task, column) / error(task, "none") for task in clips) for column in columns)
+
+    def setting(task):
+        own = [run for run in runs if run["task"] == task]
+        return [
+            " / ".join(span(own, f"{split}_clips") for split in ("train", "test")),
+            f"{max(scores[task, 'none']):,}",
+        ]
+
     return [
-        ["Task", *columns],
-        *([task, *(f"{best[task, column]:.1f}" for column in columns)] for task in clips),
-        ["Mean", *(f"{fmean(best[task, column] for task in clips):.1f}" for column in columns)],
-        ["Fewer errors than none", *(f"{share:.0%}".replace("-", "−") for share in fewer)],
+        ["Task", "Clips", "Updates", *columns],
+        *([task, *setting(task), *(f"{best[task, column]:.1f}" for column in columns)] for task in clips),
+        ["Mean", "", "", *(f"{fmean(best[task, column] for task in clips):.1f}" for column in columns)],
+        ["Fewer errors than none", "", "", *(f"{share:.0%}".replace("-", "−") for share in fewer)],
     ]
+
+
+def span(runs, key):
+    values = [run[key] for run in runs]
+    return "–".join(f"{value:,}" for value in sorted({min(values), max(values)}))

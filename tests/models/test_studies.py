@@ -66,8 +66,13 @@ def test_the_suites_headline_is_a_geometric_mean_against_the_best_budget_of_none
         ("b", "none", 9, 80),
         ("b", "auto", 9, 80),
     ]
-    runs = [dict(zip(("task", "column", "updates", "accuracy"), each, strict=True), test_clips=100) for each in scores]
-    assert suite_tables.table(runs)[-2:] == [["Mean", "70.0", "85.0"], ["Fewer errors than none", "0%", "50%"]]
+    names, clips = ("task", "column", "updates", "accuracy"), {"train_clips": 20, "test_clips": 100}
+    assert suite_tables.table([dict(zip(names, each, strict=True)) | clips for each in scores])[1:] == [
+        ["a", "20 / 100", "9", "60.0", "90.0"],
+        ["b", "20 / 100", "9", "80.0", "80.0"],
+        ["Mean", "", "", "70.0", "85.0"],
+        ["Fewer errors than none", "", "", "0%", "50%"],
+    ]
 
 
 def test_arms_are_paired_by_seed_and_share_their_runs(store, tmp_path):
