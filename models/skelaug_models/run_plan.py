@@ -73,9 +73,8 @@ class TrainingTask:
         return {**names, "epochs": self.recipe.epochs, **self.facts}
 
     def identity(self) -> dict[str, Any]:
-        """Without the size's name, as the card and the schedule hold all that it stands for."""
         return {
-            **{name: value for name, value in self.summary().items() if name != "size"},
+            **self.summary(),
             "data": self.fingerprint,
             "card": self.card.identity(),
             "schedule": asdict(self.recipe),

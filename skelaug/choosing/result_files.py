@@ -40,8 +40,8 @@ def read_json(path: Path) -> dict[str, Any]:
 def check_home(folder: Path, settings: Mapping[str, Any]) -> None:
     """Refuse a folder that holds other work than that of these settings."""
     if (folder / SETTINGS).exists():
-        before = _without_size_names(read_json(folder / SETTINGS))
-        if changed := ", ".join(_differences(before, as_plain_data(settings))):
+        before, now = map(_without_size_names, (read_json(folder / SETTINGS), as_plain_data(settings)))
+        if changed := ", ".join(_differences(before, now)):
             raise InputError(f"{folder} holds a run that differs in {changed}; choose another --out, or delete it")
     elif clashes := sorted(path.name for name in RESULT_NAMES for path in folder.glob(f"{name}.*")):
         raise InputError(f"{folder} holds {clashes[0]} but no {SETTINGS}; choose another --out")
@@ -72,7 +72,7 @@ def without_format(path: Path, content: Any) -> dict[str, Any]:
 
 
 def _without_size_names(settings: Any) -> Any:
-    """Folders of skelaug 0.1 have the size's name beside each model's card, and the sizes have been renamed since."""
+    """A model's card and schedule hold all that its size stands for, and a release may give the size another name."""
     if not isinstance(settings, dict):
         return settings
     return {key: _without_size_names(each) for key, each in settings.items() if key != "size" or "card" not in settings}
