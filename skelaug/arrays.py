@@ -49,11 +49,11 @@ def owners(counts: Array) -> Array:
 
 def even_offsets(groups: int, size: int) -> Array:
     """Offsets of `groups` groups of one size. Short ones are shared, so never write to the result."""
-    return shared_offsets(groups, size) if groups <= 4096 else shared_offsets.__wrapped__(groups, size)
+    return _even_offsets(groups, size) if groups <= 4096 else _even_offsets.__wrapped__(groups, size)
 
 
 @lru_cache(maxsize=512)
-def shared_offsets(groups: int, size: int) -> Array:
+def _even_offsets(groups: int, size: int) -> Array:
     return np.arange(groups + 1, dtype=np.int64) * size
 
 

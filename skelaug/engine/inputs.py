@@ -119,10 +119,8 @@ class ClipParcel(Parcel):
         self._source, self.batches = source, (source.copy(),)
 
     def unpack(self) -> list[Any]:
-        batch, items = _owned(self.batches[0], self._source, self._look), self._items
-        if len(items) == 1:
-            return [_result_like(items[0], batch, 0)]
-        return [_result_like(item, batch, row) for row, item in enumerate(items)]
+        batch = _owned(self.batches[0], self._source, self._look)
+        return [_result_like(item, batch, row) for row, item in enumerate(self._items)]
 
 
 class MixedParcel(Parcel):

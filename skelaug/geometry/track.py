@@ -8,15 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from skelaug.array_or_tensor import joined, taken
-from skelaug.arrays import (
-    Array,
-    counts_from_offsets,
-    even_offsets,
-    lengths_of,
-    offsets_from_counts,
-    ranges,
-    shared_offsets,
-)
+from skelaug.arrays import Array, counts_from_offsets, even_offsets, lengths_of, offsets_from_counts, ranges
 from skelaug.backend import HOST, backend_of
 from skelaug.backend.host import Backend
 from skelaug.geometry.format import Format
@@ -69,7 +61,7 @@ class Track:
     def spans(self) -> Array:
         """Offsets of clips into the points."""
         if len(self.clips) == 2:
-            return shared_offsets(1, len(self.points))
+            return even_offsets(1, len(self.points))
         spans: Array = self.frames[self.clips]
         return spans
 
