@@ -10,7 +10,7 @@ demo: $(VENV)/.core
 	$(BIN)/skelaug demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 thorough: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 -m thorough

@@ -236,8 +236,8 @@ class Backend:
 
     def align_depths(self, track: Packed, clips: Array, joints: Array, pairs: tuple[int, ...], targets: Array) -> None:
         """Shift these joints of the marked clips in depth, in place, as `kernels.origins.align_depths` says."""
-        count, column = track.format.joints, track.format.depth_column
-        origins.align_depths(track.points, track.state, track.spans, clips, count, joints, column, pairs, targets)  # type: ignore[arg-type]
+        count, column, flat = track.format.joints, track.format.depth_column, track.points.ravel()
+        origins.align_depths(flat, track.state, track.spans, clips, count, joints, column, pairs, targets.ravel())  # type: ignore[arg-type]
 
     def in_own_axes(self, matrices: Array, format: Any) -> Array:
         """Camera-frame 3×3 matrices, as they act on stored columns."""

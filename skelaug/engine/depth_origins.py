@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from skelaug.arrays import Array, even_offsets
+from skelaug.arrays import Array
 from skelaug.errors import InputError
 from skelaug.geometry.format import Format
 from skelaug.geometry.layout import Piece
 from skelaug.geometry.track import Channel, Track
 from skelaug.kernels import MISSING
-from skelaug.kernels.origins import align_depths, find_zero_depths
+from skelaug.kernels.origins import find_zero_depths
 
 # Channels, so that the old depths follow their frames and joints, and the old line of sight the matrices.
 _KEPT, _SIGHT = "\0depth", "\0sight"
@@ -23,9 +23,9 @@ _ONE_CLIP = np.ones(1, bool)
 
 def keep_measured_from_origins(skeleton: Track, clips: Array) -> int:
     """Of the marked clips, keep and count those whose standing pieces are. The same layouts also hold true depths."""
-    return _at_zero(
-        skeleton.format, skeleton.backend.on_the_host(skeleton.points), skeleton.state, skeleton.spans, clips
-    )
+    format, flat = skeleton.format, skeleton.backend.on_the_host(skeleton.points).ravel()
+    origins, column = format.standing_origins, format.depth_column
+    return find_zero_depths(flat, skeleton.state, skeleton.spans, format.joints, origins, column, clips)
 
 
 def share_depths(skeleton: Track, chosen: Array, inverse: bool = False) -> None:
@@ -61,21 +61,6 @@ def restore_depths(skeleton: Track, chosen: Array, held: Array) -> None:
         _shift_along(skeleton, piece, gaps, sight, poses & _measured(format, skeleton.state, pair))
     for piece in format.own_depths:
         backend.align_depths(skeleton, held if piece.standing else chosen, piece.numbers, piece.origin * 2, before)
-
-
-def restore_in_place(format: Format, before: Array, state: Array | None, after: Array) -> None:
-    """As `restore_depths`, for one (T, J, 3) clip of standing pieces whose frames and joints have kept their places."""
-    before, after, clip = before.reshape(-1, 3), after.reshape(-1, 3), _ONE_CLIP.copy()
-    if _at_zero(format, before, state, spans := even_offsets(1, len(before)), clip):
-        for piece in format.own_depths:
-            align_depths(
-                after, state, spans, clip, format.joints, piece.numbers, format.depth_column, piece.origin * 2, before
-            )
-
-
-def _at_zero(format: Format, points: Array, state: Array | None, spans: Array, clips: Array) -> int:
-    origins, column = format.standing_origins, format.depth_column
-    return find_zero_depths(points.ravel(), state, spans, format.joints, origins, column, clips)
 
 
 def _depths(skeleton: Track) -> Any:

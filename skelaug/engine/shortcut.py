@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from skelaug.arrays import FLOAT32, FLOAT64, Array, even_offsets
-from skelaug.engine.depth_origins import restore_in_place
+from skelaug.arrays import FLOAT32, FLOAT64, Array, even_offsets, offsets_from_counts
 from skelaug.engine.inputs import ArrayOptions
 from skelaug.engine.matrix_stage import MatrixStage
 from skelaug.engine.pipeline import Call, Pipeline
 from skelaug.engine.program import Mode
 from skelaug.geometry.array_form import ArrayForm, form_of
 from skelaug.geometry.columns import in_pixels, third_may_be_score
+from skelaug.geometry.format import Format
 from skelaug.kernels.inspect import FINE, MAY_BE_PIXELS, MAY_HAVE_GAPS, ZEROS_REAL, mark_missing
-from skelaug.kernels.shortcut import UNFINISHED, move_clip
+from skelaug.kernels.shortcut import UNFINISHED, Standing, move_clip
 
 
 def by_shortcut(call: Call, joints: Array, options: ArrayOptions) -> Array | None:
@@ -31,8 +31,8 @@ def by_shortcut(call: Call, joints: Array, options: ArrayOptions) -> Array | Non
         return None
     if route is None or not len(joints):
         return None
-    (form, arguments, holds), joints, out = route, np.ascontiguousarray(joints), np.empty(joints.shape, joints.dtype)
-    found, state = move_clip(joints, None, False, call.keys, out, *arguments), None
+    (form, arguments), joints, out = route, np.ascontiguousarray(joints), np.empty(joints.shape, joints.dtype)
+    found = move_clip(joints, None, False, call.keys, out, *arguments)
     if found & MAY_BE_PIXELS and (
         in_pixels(joints) if form.format.image_size else form.third_unsaid and third_may_be_score(joints)
     ):
@@ -43,19 +43,15 @@ def by_shortcut(call: Call, joints: Array, options: ArrayOptions) -> Array | Non
         fault, marked = mark_missing(flat, frames, format.lost_together, form.lost.zeros, format.columns, marks)
         if fault != FINE:
             return None
-        found = move_clip(joints, state := marks if marked else None, True, call.keys, out, *arguments)
-    if found & UNFINISHED:
-        return None
-    if holds:
-        restore_in_place(form.format, joints, state, out)
-    return out
+        found = move_clip(joints, marks if marked else None, True, call.keys, out, *arguments)
+    return None if found & UNFINISHED else out
 
 
 @lru_cache(maxsize=256, typed=True)
 def _route(
     pipeline: Pipeline, pose: tuple[int, ...], dtype: Any, /, **options: Any
-) -> tuple[ArrayForm, tuple[Any, ...], bool] | None:
-    """The form, the kernel's arguments that never change, and whether origins keep their depth; or None."""
+) -> tuple[ArrayForm, tuple[Any, ...]] | None:
+    """The form and the kernel's arguments that never change, or None."""
     if dtype not in (FLOAT32, FLOAT64):
         return None
     form = form_of(np.empty((1, 1, *pose), dtype), options)
@@ -71,4 +67,10 @@ def _route(
         return None
     scales, formula = format.scales if program.needs_size else None, program.formula
     arguments = format.basis, scales, format.columns, formula.code, formula.constants, formula.width, *columns
-    return form, arguments, program.holds_standing
+    return form, (*arguments, _standing(format) if program.holds_standing else None)
+
+
+def _standing(format: Format) -> Standing:
+    members = [piece.numbers for piece in format.own_depths]
+    firsts = offsets_from_counts([*map(len, members)])
+    return format.standing_origins, np.concatenate(members), firsts, format.depth_column

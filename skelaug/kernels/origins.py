@@ -4,7 +4,7 @@ import numpy as np
 
 from skelaug.arrays import Array
 from skelaug.kernels.jit import exact_kernel, kernel
-from skelaug.kernels.points import flattened, measured
+from skelaug.kernels.points import measured
 from skelaug.kernels.vectors import greater
 
 # MediaPipe gives its origins up to 0.004 of a clip's largest depth, and not exactly zero.
@@ -39,20 +39,22 @@ def find_zero_depths(
 
 @exact_kernel
 def align_depths(
-    points: Array, state: Array | None, spans: Array, clips: Array, joints: int, moved: Array, column: int,
+    flat: Array, state: Array | None, spans: Array, clips: Array, joints: int, moved: Array, column: int,
     pairs: tuple[int, int, int, int], targets: Array,
 ) -> None:  # fmt: skip
     """In each pose of the marked `clips`, shift the `moved` joints in depth, if all of the `pairs` were measured.
 
-    The middle of the first pair gets the depth that the second has in `targets`, which are points or one column.
+    The middle of the first pair gets the depth that the second has in `targets`, which are flat points or depths.
     """
-    flat, source, half = flattened(points), min(column, targets.shape[1] - 1), points.dtype.type(0.5)
+    stride, source = (3, column) if len(targets) == len(flat) else (1, 0)
+    half = flat.dtype.type(0.5)
     for clip in range(len(clips)):
         for first in range(spans[clip], spans[clip + 1] if clips[clip] else 0, joints):
             a, b, c, d = first + pairs[0], first + pairs[1], first + pairs[2], first + pairs[3]
             if not (measured(state, a) and measured(state, b) and measured(state, c) and measured(state, d)):
                 continue
-            shift = (targets[c, source] + targets[d, source]) * half - (points[a, column] + points[b, column]) * half
+            wanted = (targets[stride * c + source] + targets[stride * d + source]) * half
+            shift = wanted - (flat[3 * a + column] + flat[3 * b + column]) * half
             for joint in range(len(moved) if shift != 0 else 0):
                 i = np.uint64(first + moved[joint])
                 if measured(state, i):

@@ -6,11 +6,15 @@ from skelaug.arrays import Array
 from skelaug.kernels.affine import multiply
 from skelaug.kernels.inspect import ANCHOR_WIDTH, MAY_HAVE_GAPS, measure_extents, measure_sizes, survey
 from skelaug.kernels.jit import kernel
+from skelaug.kernels.origins import align_depths, find_zero_depths
 from skelaug.kernels.points import Axes, flattened
 from skelaug.kernels.roots import find_roots
 from skelaug.kernels.tape import run_tape
 
 UNFINISHED = 4  # A bit beside those of a survey.
+# Pieces that may keep their own origin of depth: the origins, their joints end to end, offsets into those, and the
+# column of depth.
+type Standing = tuple[Array, Array, Array, int]
 
 
 @kernel
@@ -25,6 +29,7 @@ def _even_offsets(groups: int, size: int) -> Array:
 def move_clip(
     joints: Array, state: Array | None, checked: bool, keys: Array, out: Array, basis: Array, scales: Array | None,
     axes: Axes, code: Array, constants: Array, width: int, column: int, watched: int | None,
+    standing: Standing | None,
 ) -> int:  # fmt: skip
     """Survey (T, J, D) joints, measure them, draw and multiply. `checked` says that `state` has their gaps.
 
@@ -46,4 +51,10 @@ def move_clip(
     run_tape(code, constants, keys, anchors, values)
     spans = _even_offsets(1, length * count)
     may_hide = multiply(flat, state, spans, values, column, watched, axes, axes, flattened(out))
+    if standing is not None:
+        (origins, members, firsts, depth), held = standing, np.ones(1, np.bool_)
+        find_zero_depths(flat, state, spans, count, origins, depth, held)
+        for piece in range(len(origins)):
+            a, b, moved = origins[piece, 0], origins[piece, 1], members[firsts[piece] : firsts[piece + 1]]
+            align_depths(flattened(out), state, spans, held, count, moved, depth, (a, b, a, b), flat)
     return found | UNFINISHED if may_hide else found

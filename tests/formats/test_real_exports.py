@@ -30,6 +30,7 @@ def out(tmp_path):
     shutil.rmtree(tmp_path)
 
 
+@pytest.mark.thorough
 def test_ddnet(skeletons, real_data, out):
     assert export(skeletons, out, "ddnet") == COUNTS
     check_ddnet(skeletons, out, real_data / "HandGestureDataset_SHREC2017")

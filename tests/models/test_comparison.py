@@ -38,6 +38,7 @@ def run(data, tmp_path):
     return call
 
 
+@pytest.mark.plots
 def test_a_comparison_trains_only_what_is_missing_and_files_each_score_rightly(run, quick, tmp_path, monkeypatch):
     run()
     trained, fit = [], Trainer.fit
@@ -61,6 +62,7 @@ def test_each_seed_gives_all_policies_the_same_few_subjects(run):
     assert none0 == other0 != none1 == other1 and result["train_subjects"] == [none0, none1]
 
 
+@pytest.mark.plots
 def test_folds_are_scored_on_validation_subjects_and_names_stay_inside_the_folder(run, tmp_path):
     result = run({"../../$x{$": sa.Rotate(degrees=5)}, folds=2)
     assert (result["scored_on"], result["paired_by"]) == ("validation", "split")

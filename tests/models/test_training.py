@@ -42,6 +42,7 @@ def test_each_model_learns_synthetic_gestures_and_its_checkpoint_agrees(model, q
         assert trained.network.log_variances.all()  # they start at zero
 
 
+@pytest.mark.plots
 def test_the_run_folder_and_the_result_say_what_was_done(quick, data, tmp_path):
     result = quick(epochs=3, policy="augmentgest", seed=4)
     files = ["confusion.csv", "confusion.png", "curves.csv", "curves.png", "model.pt", "result.json", "settings.json"]
@@ -177,6 +178,7 @@ def test_data_without_a_test_split_trains_and_claims_no_accuracy(quick, data):
     assert result["accuracy"] is None and result["train_clips"] == len(data)
 
 
+@pytest.mark.plots
 def test_class_names_stay_text(quick, data, tmp_path):
     classes = sa.Classes(("=1+1", r"$\nonsense{$", *data.classes.names[2:]))
     quick(source=[replace(sample, classes=classes) for sample in data])

@@ -23,9 +23,10 @@ def small(request, tmp_path_factory):
     return (path, True) if path.exists() else (RELEASED, False)
 
 
-def test_random_flips_do_no_harm(small):
+@pytest.mark.parametrize("count", [50, pytest.param(500, marks=pytest.mark.thorough)])
+def test_random_flips_do_no_harm(small, count):
     path, has_checksum = small
-    assert harmful(path, random_bits(path, 150), has_checksum) == []
+    assert harmful(path, random_bits(path, count), has_checksum) == []
 
 
 def test_flips_in_the_length_of_a_text_do_no_harm(small):

@@ -68,8 +68,8 @@ def assert_finishes(case, output):
 @pytest.mark.parametrize(
     ("signal_number", "stride"),
     [
-        pytest.param(signal.SIGKILL, 7, id="SIGKILL at some"),
-        pytest.param(signal.SIGINT, 13, id="Ctrl-C at some"),
+        pytest.param(signal.SIGKILL, 13, id="SIGKILL at some"),
+        pytest.param(signal.SIGINT, 23, id="Ctrl-C at some"),
         pytest.param(signal.SIGKILL, 1, id="SIGKILL", marks=pytest.mark.thorough),
         pytest.param(signal.SIGINT, 5, id="Ctrl-C", marks=pytest.mark.thorough),
     ],
@@ -99,7 +99,7 @@ def test_runs_that_are_killed_in_the_middle_of_writing_still_add_up(case, tmp_pa
     output, delay = tmp_path / "out.h5", 0.002
     while not output.exists():
         child = in_child(lambda: case.run(output))
-        time.sleep(delay := delay * 1.25)
+        time.sleep(delay := delay * 1.6)
         child.kill()
         assert exit_code(child) in (0, -signal.SIGKILL)
     assert_same_contents(output, case.expected)

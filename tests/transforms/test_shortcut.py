@@ -30,6 +30,17 @@ def test_it_gives_what_a_batch_gives(policy, frames, count, value, description):
     assert_allclose(policy(clip, seed=(4, 0), **description), expected, rtol=1e-6, atol=1e-6)
 
 
+@pytest.mark.parametrize("hands", [1, 2])
+def test_each_hand_gets_its_own_depth_back(hands):
+    clip, options = joints(count=21 * hands), {"layout": f"mediapipe{21 * hands}"}
+    clip[..., 2] -= clip[:, ::21, 2].repeat(21, axis=1) - 0.001
+    clip[2, 0] = np.nan
+    turn = sa.Rotate((20, 30), "xyz")
+    result = by_shortcut(Call(pipeline_of(turn), one_key((4, 0))), clip, options)
+    assert_allclose(result[:, ::21, 2], clip[:, ::21, 2], atol=1e-6)
+    assert_allclose(result, turn.batch(clip[None], seed=4, **options)[0], atol=1e-5)
+
+
 def test_the_papers_recipe_takes_it():
     assert by_shortcut(Call(pipeline_of(POLICIES[0]), one_key(0)), joints(), {}).shape == (9, 11, 3)
 
