@@ -257,3 +257,16 @@ def test_a_tree_of_frames_is_not_held_in_memory(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(data) == 40 and shown[-1] == (40, 40) and peak < 1000 * row.nbytes / 5
+
+
+@pytest.mark.parametrize("place", ["all", "out/all"])
+def test_a_store_or_export_among_the_recordings_is_left_out(tmp_path, place):
+    for label, take in product(("wave", "clap"), range(3)):
+        (tmp_path / label).mkdir(exist_ok=True)
+        np.save(tmp_path / label / f"{take}.npy", np.random.default_rng(take).random((9, 21, 3)))
+    sa.write(tmp_path / f"{place}.h5", before := sa.open(tmp_path))
+    sa.export(before, tmp_path / f"{place}.npz", "npz")
+    with pytest.warns(UserWarning, match=f"left out 2 stores and exports.*{place}.h5"):
+        after = sa.open(tmp_path)
+    assert (after.ids.tolist(), after.classes) == (before.ids.tolist(), before.classes)
+    sa.write(tmp_path / f"{place}.h5", after, overwrite=True)

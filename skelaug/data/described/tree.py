@@ -1,6 +1,7 @@
 """A file or a tree of tables and arrays as a data set."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -11,14 +12,17 @@ import numpy as np
 
 from skelaug.data.catalogue import NOTHING_DETECTED, Entry, catalogue, report_left_out
 from skelaug.data.containers import HDF5_SUFFIXES, SUFFIXES
+from skelaug.data.containers.npy import archive_names
 from skelaug.data.dataset import Dataset
 from skelaug.data.described.file_clips import Cutter
 from skelaug.data.described.source import Files
+from skelaug.data.formats.exports import KEY
 from skelaug.data.path_fields import ClipFiles, matched, places_of, report_unfit, with_known
 from skelaug.data.patterns import Patterns
 from skelaug.data.propose.files import are_frames, are_one_archive, pairing_key, recordings_among
 from skelaug.data.propose.paths import check_subjects, labels_are_in_files, propose_pattern
 from skelaug.data.request import Request, listed
+from skelaug.data.store.reader import is_store
 from skelaug.errors import InputError, blame
 from skelaug.geometry.sample import Classes
 
@@ -92,7 +96,22 @@ def _recordings_in(request: Request) -> list[str]:
         with suppress(ValueError):
             prefixes.append(path.resolve().relative_to(request.path.resolve()).as_posix() + "/")
     names = [name for name in request.names() if not f"{name}/".startswith(tuple(prefixes))]
+    names = _without_outputs(request.folder, names)
     return recordings_among(names) if given.pattern is None else names
+
+
+def _without_outputs(folder: Path, names: list[str]) -> list[str]:
+    """A store or export among recordings would bring them in again. The usual files of subfolders are not opened."""
+    kinds = Counter(name.rpartition(".")[2] for name in names)
+    usual = max(kinds, key=kinds.__getitem__, default="")
+    outputs = [
+        name
+        for name in names
+        if name.lower().endswith((*HDF5_SUFFIXES, ".npz")) and not ("/" in name and name.endswith(usual))
+        if is_store(folder / name) or KEY in archive_names(folder / name)
+    ]
+    report_left_out(outputs, "stores and exports, which open by their own paths")
+    return [name for name in names if name not in outputs]
 
 
 def _scanned(request: Request, source: Files, places: list[ClipFiles]) -> Iterator[_Scanned]:

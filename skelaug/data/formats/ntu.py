@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -53,62 +53,56 @@ def ntu_classes(highest_label: int) -> Classes:
     return Classes(tuple(f"A{action + 1:03}" for action in range(count)), mirror=())
 
 
-class _Lines:
-    """A file's filled lines, which are taken from the top."""
+@lru_cache(maxsize=64)  # Each frame has the same few.
+def _count(line: str, what: str, least: int, most: int) -> int:
+    if not ((text := line.strip()).isdecimal() and len(text) < 20 and least <= int(text) <= most):
+        raise InputError(f"expected a count of {what} from {least} to the limit of {most:,}, got {text!r:.40}")
+    return int(text)
 
-    def __init__(self, lines: list[str]) -> None:
-        self._all = lines
-        self.filled, self.taken = list(filter(str.strip, self._all)), 0
 
-    def fault(self, place: int, message: str) -> InputError:
-        numbers = [number for number, line in enumerate(self._all, 1) if line.strip()]
-        return InputError(f"line {numbers[place]}: {message}")
-
-    def take(self, count: int) -> int:
-        """The place of the first."""
-        self.taken += count
-        if self.taken > len(self.filled):
-            raise InputError("it ends too early; is it truncated?")
-        return self.taken - count
-
-    def count(self, what: str, least: int, most: int) -> int:
-        text = self.filled[place := self.take(1)].strip()
-        if not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
-            raise self.fault(
-                place, f"expected a count of {what} from {least} to the limit of {most:,}, got {text!r:.40}"
-            )
-        return int(text)
-
-    def poses(self, firsts: Collection[int]) -> Array:
-        """(frames, J, 3). The last cell of a line is read only to see that it is there."""
-        read = partial(np.loadtxt, usecols=(0, 1, 2, _JOINT_CELLS - 1), comments=None)
-        try:
-            joints = read([*chain.from_iterable(self.filled[first : first + JOINTS] for first in firsts)])[:, :3]
-        except ValueError:
-            for place in (first + joint for first in firsts for joint in range(JOINTS)):
-                try:
-                    read([self.filled[place]])
-                except ValueError:
-                    raise self.fault(place, f"expected {_JOINT_CELLS} numbers") from None
-            raise
-        if (np.abs(joints) > np.finfo(np.float32).max).any():
-            raise InputError("it holds an infinite number")
-        return joints.astype(np.float32).reshape(-1, JOINTS, 3)
+def _poses(lines: list[str], firsts: Collection[int], fault: Callable[[int, object], InputError]) -> Array:
+    """(frames, J, 3). The last cell of a line is read only to see that it is there."""
+    read = partial(np.loadtxt, usecols=(0, 1, 2, _JOINT_CELLS - 1), comments=None)
+    try:
+        joints = read([*chain.from_iterable(lines[first : first + JOINTS] for first in firsts)])[:, :3]
+    except ValueError:
+        for place in (first + joint for first in firsts for joint in range(JOINTS)):
+            try:
+                read([lines[place]])
+            except ValueError:
+                raise fault(place, f"expected {_JOINT_CELLS} numbers") from None
+        raise
+    if (np.abs(joints) > np.finfo(np.float32).max).any():
+        raise InputError("it holds an infinite number")
+    return joints.astype(np.float32).reshape(-1, JOINTS, 3)
 
 
 def _read_bodies(path: Path) -> tuple[int, list[Body]]:
     """The number of frames, and each tracked body."""
-    lines, bodies = _Lines(read_lines(path)), dict[str, dict[int, int]]()
+    every_line, bodies = read_lines(path), dict[str, dict[int, int]]()
+    lines, place = list(filter(str.strip, every_line)), 0
+
+    def fault(place: int, message: object) -> InputError:
+        return InputError(f"line {[n for n, line in enumerate(every_line, 1) if line.strip()][place]}: {message}")
+
     with blame(path):
-        for frame in range(frames := lines.count("frames", 0, _MAX_FRAMES)):
-            for _ in range(lines.count("people", 0, MAX_PEOPLE)):
-                tracking_id = lines.filled[lines.take(1)].split(maxsplit=1)[0]
-                while frame in bodies.setdefault(tracking_id, {}):  # Converted files give all bodies one id.
-                    tracking_id += "'"
-                bodies[tracking_id][frame] = lines.take(lines.count("joints", JOINTS, JOINTS))
-        if lines.taken < len(lines.filled):
-            raise lines.fault(lines.taken, f"there is more after the {frames} frames that it declares")
-        return frames, [(np.array([*body]), lines.poses(body.values())) for body in bodies.values()]
+        try:
+            for frame in range(frames := _count(lines[0], "frames", 0, _MAX_FRAMES)):
+                for _ in range(_count(lines[place := place + 1], "people", 0, MAX_PEOPLE)):
+                    tracking_id = lines[place + 1].split(maxsplit=1)[0]
+                    while frame in (body := bodies.setdefault(tracking_id, {})):  # Converted files give all one id.
+                        tracking_id += "'"
+                    body[frame] = (place := place + 2) + 1
+                    place += _count(lines[place], "joints", JOINTS, JOINTS)
+        except InputError as error:
+            raise fault(place, error) from None
+        except IndexError:
+            place = len(lines)
+        if place >= len(lines):
+            raise InputError("it ends too early; is it truncated?")
+        if place + 1 < len(lines):
+            raise fault(place + 1, f"there is more after the {frames} frames that it declares")
+        return frames, [(np.array([*body]), _poses(lines, body.values(), fault)) for body in bodies.values()]
 
 
 def _motion(body: Body) -> float:

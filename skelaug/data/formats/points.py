@@ -124,23 +124,26 @@ def write_points(
     encode = look_up("format", format := format or (target.suffix[1:] if single else "ply"), _ENCODERS)
     if single and target.suffix[1:].lower() != format.lower():
         raise InputError(f"{target}: its suffix does not fit format {format!r}")
-    files = (encode(*frame) for frame in _columns_of_frames(track))
     if single:
         if len(cloud) > 1:
             raise InputError(f"{target}: a file holds one frame, and the cloud has {len(cloud)}; give a folder's name")
         with whole_or_absent(target, overwrite) as partial:
-            partial.write_bytes(next(files))
+            partial.write_bytes(encode(*next(_columns_of_frames(track))))
         return
-    target, digits = target.resolve(), max(4, len(str(len(cloud))))
-    _check_folder(target, overwrite)
+    _check_folder(target := target.resolve(), overwrite)
     with scratch(target) as work:
-        (new := work / "new").mkdir(parents=True)
-        for frame, content in enumerate(files):
-            (new / f"frame_{frame:0{digits}}.{format.lower()}").write_bytes(content)
+        _write_frames(new := work / "new", track, format.strip().lower())
         _check_folder(target, overwrite)
         if target.exists():
             target.rename(work / "old")
         new.rename(target)
+
+
+def _write_frames(folder: Path, cloud: Track, format: str) -> None:
+    folder.mkdir(parents=True)
+    digits = max(4, len(str(cloud.lengths.item())))
+    for frame, content in enumerate(_columns_of_frames(cloud)):
+        (folder / f"frame_{frame:0{digits}}.{format}").write_bytes(_ENCODERS[format](*content))
 
 
 def _check_folder(folder: Path, overwrite: bool) -> None:
@@ -249,7 +252,7 @@ def write(export: Export, folder: Path) -> None:
             path.write_bytes(_skeleton_file(track))
         if sample.cloud is not None:
             export.check_carried(sample.cloud.track, tuple(sample.cloud.track.channels))
-            write_points(folder / "clouds" / export.places[row], sample.cloud)
+            _write_frames(folder / "clouds" / export.places[row], spatial_track(sample.cloud), "ply")
 
     export.each(save, clouds=True)
 

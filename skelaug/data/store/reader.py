@@ -147,6 +147,10 @@ def is_foreign(path: Any) -> bool:
         return str(file.attrs.get("format")) != stored.FORMAT
 
 
+def is_store(path: Path) -> bool:
+    return is_hdf5(path) and not is_foreign(path)
+
+
 class _Handles(NamedTuple):
     process: int
     file: Any

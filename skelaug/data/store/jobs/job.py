@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from skelaug.data.store.reader import is_foreign, is_hdf5
+from skelaug.data.store.reader import is_store
 from skelaug.errors import InputError
 from skelaug.safe_files import check_not_input, files_below
 
@@ -51,7 +51,7 @@ class ShardedJob:
 def check_spared(output: Path, inputs: tuple[Path, ...]) -> None:
     """Refuse to replace a file of the inputs. A store that was written into an input's folder is none of its data."""
     with suppress(InputError):
-        if is_hdf5(output) and not is_foreign(output):
+        if is_store(output):
             inputs = tuple(path for path in inputs if not path.is_dir())
     check_not_input(output, *inputs)
 
