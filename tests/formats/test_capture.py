@@ -157,6 +157,13 @@ def test_c3d_on_paper(c3d, tmp_path, screen, axes):
         sa.open(put(tmp_path / "a.c3d", content[:-8]))
 
 
+def test_a_c3d_file_without_markers_is_left_out(c3d, tmp_path):
+    put(tmp_path / "a.c3d", c3d_bytes(MARKERS, "ABCD"))
+    put(tmp_path / "b.c3d", c3d_bytes(MARKERS[:, :0], ""))
+    with pytest.warns(UserWarning, match="nothing was detected: b"):
+        assert sa.open(tmp_path).ids.tolist() == ["a"]
+
+
 def test_c3d_markers_go_by_their_names(c3d, tmp_path):
     put(tmp_path / "walk/a.c3d", c3d_bytes(MARKERS, "ABCD"))
     put(tmp_path / "walk/b.c3d", c3d_bytes(MARKERS[:, [3, 0, 1]], "DAB"))

@@ -38,8 +38,10 @@ def _read(path: Path) -> Tracked:
         warnings.catch_warnings(action="ignore"),
     ):
         reader = c3d.Reader(file)
+        if not reader.point_used:  # As in a recording of force plates or inertial sensors alone.
+            return Tracked(np.empty(0), None, {})
         values = reader.frame_count * (4 * int(reader.point_used) + int(reader.analog_used) * reader.analog_per_frame)
-        if not reader.point_used or 2 * values > path.stat().st_size:
+        if 2 * values > path.stat().st_size:
             raise InputError(f"it declares {reader.frame_count:,} frames of {reader.point_used:,} markers")
         rows = np.array([points for _, points, _ in reader.read_frames(analog_transform=False)])
         if len(rows) != reader.frame_count or not len(rows):
