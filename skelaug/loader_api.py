@@ -83,6 +83,8 @@ class DDNetOptions(LoaderOptions, total=False):
     frames: int
     median_passes: int | None
     relative: bool | None
+    trim: bool
+    stand_in: bool
 
 
 class E2eETOptions(LoaderOptions, total=False):

@@ -28,13 +28,19 @@ class Trial(NamedTuple):
             yield run_of(self.task, self.name, policy, self.updates, seed, choosing=True, settings=self.settings)
 
 
+def _switched_on(count):
+    return {"encoder": {name: place < count for place, name in enumerate(("trim", "relative", "stand_in"))}}
+
+
 def trials():
     for task in (SHREC, MSR):
         yield Trial(task, "preset", 1800, seeds=3)
         yield Trial(task, "recombined", 1800, seeds=3, recombined=True)
         yield Trial(task, "preset", 5400)
         yield Trial(task, "preset x1.3, recombined", 5400, strength=1.3, recombined=True)
-    yield from (Trial("WLASL100", "preset", 1800), Trial("WLASL100", "preset, growing"))
+    for count, name in enumerate(("as published", "trimmed", "trimmed, relative", "trimmed, relative, stand-ins")):
+        yield Trial("WLASL100", name, 1800, _switched_on(count), seeds=3)
+    yield Trial("WLASL100", "as published, growing", None, _switched_on(0))
     for task in ("SHREC-14 pictures", "SHREC-14 clouds"):
         yield from (Trial(task, size, settings={"size": size}) for size in ("tiny", "small"))
 

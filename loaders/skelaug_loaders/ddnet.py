@@ -16,7 +16,7 @@ def loader(data: LoaderData, **options: Unpack[DDNetOptions]) -> ClipLoader:
 
     Args:
         data: a Dataset, a path or a list of Samples.
-        **options: ClipLoader's, and the encoder's `frames`, `median_passes` and `relative`.
+        **options: ClipLoader's, and the encoder's `frames`, `median_passes`, `relative`, `trim` and `stand_in`.
 
     Example:
         >>> import skelaug as sa

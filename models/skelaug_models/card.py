@@ -12,6 +12,7 @@ from skelaug_models.networks.base import Recogniser
 from skelaug_models.registry import ModelSpec, check_settings, model_spec
 
 LAYOUT_IDENTITY = ("name", "names", "bones", "mirror", "parts", "hand")
+LATER_SWITCHES = ("trim", "stand_in")  # DD-Net's; a card of version 1 may lack them, which means off
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,10 @@ class ModelCard:
         return self.spec.encoding(self.encoder)
 
     def identity(self) -> dict[str, Any]:
-        """What must agree for a run to resume. It leaves out what later versions add to a layout."""
+        """What must agree for a run to resume. It leaves out what later versions add to a layout or encoder."""
         card = asdict(self)
+        if self.spec.encoder == "ddnet":
+            card["encoder"] = {name: on for name, on in self.encoder.items() if on or name not in LATER_SWITCHES}
         if layout := card["reads"]["layout"]:
             card["reads"]["layout"] = {name: layout[name] for name in LAYOUT_IDENTITY}
         return card

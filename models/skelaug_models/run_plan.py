@@ -83,7 +83,12 @@ class TrainingTask:
 
 
 def _measured_settings(data: sa.Dataset, model: ModelSpec) -> dict[str, Any]:
-    """FPPR-PCD's published lengths are a hand's, and most of a body would lie outside its basis."""
+    """The encoder's settings that depend on the data."""
+    format = data.skeleton_format
+    # A tracker of hands finds none at a clip's start, puts a lone one in any slot, and measures in the picture.
+    if model.encoder == "ddnet" and format and format.layout and format.layout.hand and format.people > 1:
+        return {"trim": True, "stand_in": True} | ({} if format.unit in METRES else {"relative": True})
+    # FPPR-PCD's published lengths are a hand's, and most of a body would lie outside its basis.
     if model.encoder != "fppr" or data.cloud_format is None or data.cloud_format.unit not in METRES:
         return {}
     rows = data.indices("train")

@@ -27,6 +27,8 @@ class EncoderSettings(TypedDict, total=False):
     frames: int
     median_passes: int | None
     relative: bool | None
+    trim: bool
+    stand_in: bool
     views: Sequence[str]
     size: int
     line_width: float
@@ -41,8 +43,8 @@ def encode(name: str, clip: Any, **settings: Unpack[EncoderSettings]) -> dict[st
     Args:
         name: "ddnet", "e2eet" or "fppr".
         clip: a Sample, a Skeleton or a Cloud.
-        settings: `frames`, `median_passes` and `relative` for DD-Net; `views`, `size` in pixels, `line_width` and
-            `zoom` for e2eET; `frames`, `points` and `basis` for FPPR-PCD.
+        settings: `frames`, `median_passes`, `relative`, `trim` and `stand_in` for DD-Net; `views`, `size` in pixels,
+            `line_width` and `zoom` for e2eET; `frames`, `points` and `basis` for FPPR-PCD.
 
     Example:
         >>> import numpy as np

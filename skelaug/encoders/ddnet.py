@@ -54,6 +54,23 @@ def _distances(joints: Array) -> Array:
     return backend_of(joints).pair_distances(joints)
 
 
+def _leading_empty_frames(skeleton: Track) -> Array:
+    """For each clip, the frames before the first that has a joint; 0 if none has."""
+    starts, ends = skeleton.clips[:-1], skeleton.clips[1:]
+    found = np.append(np.flatnonzero(skeleton.valid.reshape(ends[-1], -1).any(axis=1)), ends[-1])
+    firsts = found[np.searchsorted(found, starts)]
+    return np.where(firsts < ends, firsts - starts, 0)
+
+
+def _with_stand_ins(skeleton: Track) -> Track:
+    track, people, joints = skeleton.copy(), skeleton.format.people, skeleton.format.joints
+    present = skeleton.valid.reshape(-1, people, joints).any(axis=2)
+    slots = np.where(present, np.arange(people), present.argmax(axis=1)[:, None])
+    poses = (people * np.arange(len(slots))[:, None] + slots).ravel()
+    track.rearrange(lambda values: values.reshape(len(poses), -1).take(poses, axis=0).reshape(values.shape))
+    return track
+
+
 @dataclass(frozen=True)
 class DDNetEncoder(Encoder):
     """The defaults follow the published recipes: SHREC's for 3D data and JHMDB's for 2D.
@@ -62,11 +79,16 @@ class DDNetEncoder(Encoder):
         frames: the length to which a clip is resampled.
         median_passes: passes of a width-3 median filter before that; 2 for 3D and 1 for 2D.
         relative: whether distances d become (d − mean) / mean, with one mean for the clip; True for 2D.
+        trim: whether to leave out the frames before the first in which a joint was found, as those after the last are.
+        stand_in: whether a hand or person that a frame lacks is a copy of the first that it has. A lone hand then looks
+            the same in either slot.
     """
 
     frames: int = 32
     median_passes: int | None = None
     relative: bool | None = None
+    trim: bool = False
+    stand_in: bool = False
 
     def __post_init__(self) -> None:
         whole_number("frames", self.frames, 4, 100_000)
@@ -74,14 +96,17 @@ class DDNetEncoder(Encoder):
 
     def poses(self, skeleton: Track) -> Array:
         """(clips, frames, joints × dimensions), filtered and resampled. Centring would change neither output."""
-        dimensions, live = skeleton.format.dimensions, skeleton.live
-        joints = complete_joints(skeleton)[0]
+        dimensions, firsts, live = skeleton.format.dimensions, skeleton.clips, skeleton.live
+        if self.trim:
+            skipped = _leading_empty_frames(skeleton)
+            firsts, live = firsts[:-1] + skipped, live - skipped
+        joints = complete_joints(_with_stand_ins(skeleton) if self.stand_in else skeleton)[0]
         rows = np.ascontiguousarray(joints[..., :dimensions]).reshape(len(joints), -1)
         for _ in range(dimensions - 1 if self.median_passes is None else self.median_passes):
             rows, unfiltered = np.empty_like(rows), rows
-            median_of_three(unfiltered, skeleton.clips, live, rows)
+            median_of_three(unfiltered, firsts, live, rows)
         poses = np.empty((len(live), self.frames, rows.shape[1]), np.float32)
-        spline_resample(rows, skeleton.clips, live, poses)
+        spline_resample(rows, firsts, live, poses)
         return poses
 
     def encode(self, track: Track) -> dict[str, Array]:

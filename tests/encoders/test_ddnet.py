@@ -8,6 +8,7 @@ from scipy.signal import medfilt
 from scipy.spatial.distance import pdist
 
 import skelaug as sa
+from skelaug.encoders.ddnet import DDNetEncoder
 from skelaug.testing import example_joints
 
 
@@ -95,3 +96,33 @@ def test_a_list_of_clips_is_refused_by_name():
 def test_errors_name_a_call_that_works(call, fix):
     with pytest.raises(sa.InputError, match=fix):
         call(example_joints())
+
+
+def assert_encode_alike(clip, plain, **settings):
+    ours, expected = (sa.Skeleton(each, dims="TMJC") for each in (clip, plain))
+    for name, values in sa.encode("ddnet", ours, **settings).items():
+        assert_allclose(values, sa.encode("ddnet", expected)[name], atol=1e-6)
+
+
+def test_trim_leaves_out_the_frames_before_the_first_detection():
+    hands = np.random.default_rng(0).random((20, 2, 21, 3))
+    late = np.pad(hands, ((7, 3), (0, 0), (0, 0), (0, 0)), constant_values=np.nan)
+    assert_encode_alike(late, hands, trim=True)
+    assert_encode_alike(hands, hands, trim=True)
+
+
+def test_each_clip_of_a_batch_is_trimmed_by_itself():
+    clips = np.random.default_rng(0).random((3, 12, 21, 3))
+    clips[0, :4] = clips[2, :9] = np.nan
+    data = sa.as_dataset([sa.Sample(skeleton=clip) for clip in clips])
+    encoded = DDNetEncoder(trim=True)(data.batch(np.arange(3)))["jcd"]
+    for row, first in enumerate((4, 0, 9)):
+        assert_allclose(encoded[row], sa.encode("ddnet", clips[row, first:])["jcd"], atol=1e-6)
+
+
+def test_a_lone_hand_stands_in_for_the_other_in_either_slot():
+    hands = np.random.default_rng(0).random((20, 2, 21, 3))
+    tracked, doubled = hands.copy(), hands.copy()
+    tracked[:5, 0] = tracked[12:, 1] = np.nan
+    doubled[:5, 0], doubled[12:, 1] = hands[:5, 1], hands[12:, 0]
+    assert_encode_alike(tracked, doubled, stand_in=True)

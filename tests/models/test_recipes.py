@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from torch.optim import lr_scheduler
@@ -88,6 +89,19 @@ def test_a_frozen_phase_trains_heads_norms_and_loss_weights_and_the_next_trains_
 @pytest.mark.parametrize(("clips", "epochs"), [(6400, 100), (640, 200), (64, 400), (10, 400)])
 def test_a_small_data_set_gets_more_epochs_up_to_four_times_as_many(clips, epochs):
     assert Recipe((Phase(100, 1e-3),), batch_size=64).for_clips(clips, least_steps=2000).epochs == epochs
+
+
+@pytest.mark.parametrize(
+    ("hands", "unit", "expected"),
+    [(1, None, (False, False, None)), (2, None, (True,) * 3), (2, "m", (True, True, None))],
+)
+def test_ddnet_suits_its_encoder_to_a_tracker_of_hands(hands, unit, expected):
+    clips = np.random.default_rng(0).random((4, 9, hands, 21, 3))
+    skeletons = (sa.Skeleton(clip, "mediapipe21", dims="TMJC", unit=unit) for clip in clips)
+    data = sa.as_dataset([sa.Sample(skeleton=each, label=row % 2) for row, each in enumerate(skeletons)])
+    card = TrainingTask.settle(data, Settings(), 0).card
+    assert tuple(card.encoder[name] for name in ("trim", "stand_in", "relative")) == expected
+    assert ("trim" in card.identity()["encoder"]) == (hands > 1)  # Or an older run could not resume.
 
 
 def test_fppr_is_sized_by_the_training_clouds(data):
