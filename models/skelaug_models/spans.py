@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import skelaug as sa
-from skelaug.data.windows import measured_frames
 from skelaug.errors import InputError, whole_number
+from skelaug.geometry.gaps import measured_frames
 from skelaug.geometry.track import Track
 from skelaug_models.new_clips import ClipOptions
 from skelaug_models.prediction import read_for

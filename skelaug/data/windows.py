@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from skelaug.array_or_tensor import as_coordinates, is_tensor, like, on_the_host
-from skelaug.arrays import Array, counts_from_offsets, offsets_from_counts, ranges
+from skelaug.arrays import Array, offsets_from_counts, ranges
 from skelaug.backend import backend_of
 from skelaug.data.dataset import RESIDENT_BYTES, Dataset, Source, check_ids
 from skelaug.data.open import as_dataset
@@ -18,6 +18,7 @@ from skelaug.errors import InputError, blame, whole_number
 from skelaug.geometry.anchor import adopt_anchors, anchors_of
 from skelaug.geometry.array_form import order_of
 from skelaug.geometry.clips import Clip, Cloud
+from skelaug.geometry.gaps import measured_frames
 from skelaug.geometry.sample import MAX_CLASSES, NO_LABEL, Batch, Classes, Sample
 from skelaug.geometry.track import Track, join_tracks
 
@@ -172,11 +173,6 @@ def _of_dataset(data: Dataset, grid: _Grid, frame_labels: Any, labelled: bool) -
     if frame_labels is None:
         return cut, None
     return _relabelled(cut, labels) if labelled else cut, np.stack(labels) if len(set(counts)) == 1 else labels
-
-
-def measured_frames(track: Track) -> Array:
-    measured: Array = counts_from_offsets(offsets_from_counts(track.valid)[track.frames]) > 0
-    return measured
 
 
 def _checked_labels(frame_labels: Any, frames: int) -> Array:

@@ -12,7 +12,7 @@ from skelaug.backend import backend_of
 from skelaug.encoders.base import Encoder, complete_joints
 from skelaug.errors import InputError, whole_number
 from skelaug.geometry.clips import Cloud, Skeleton
-from skelaug.geometry.gaps import completed
+from skelaug.geometry.gaps import completed, measured_frames
 from skelaug.geometry.sample import Sample
 from skelaug.geometry.track import Track
 from skelaug.kernels.signal import median_of_three, spline_resample, stretched_differences
@@ -57,7 +57,7 @@ def _distances(joints: Array) -> Array:
 def _leading_empty_frames(skeleton: Track) -> Array:
     """For each clip, the frames before the first that has a joint; 0 if none has."""
     starts, ends = skeleton.clips[:-1], skeleton.clips[1:]
-    found = np.append(np.flatnonzero(skeleton.valid.reshape(ends[-1], -1).any(axis=1)), ends[-1])
+    found = np.append(np.flatnonzero(measured_frames(skeleton)), ends[-1])
     firsts = found[np.searchsorted(found, starts)]
     return np.where(firsts < ends, firsts - starts, 0)
 

@@ -6,8 +6,6 @@ Standing pieces, which are the body itself and hands without one, only get it ba
 
 from typing import Any
 
-import numpy as np
-
 from skelaug.arrays import Array
 from skelaug.errors import InputError
 from skelaug.geometry.format import Format
@@ -18,7 +16,6 @@ from skelaug.kernels.origins import find_zero_depths
 
 # Channels, so that the old depths follow their frames and joints, and the old line of sight the matrices.
 _KEPT, _SIGHT = "\0depth", "\0sight"
-_ONE_CLIP = np.ones(1, bool)
 
 
 def keep_measured_from_origins(skeleton: Track, clips: Array) -> int:

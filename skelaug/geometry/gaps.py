@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from skelaug.array_or_tensor import on_the_host, taken
-from skelaug.arrays import Array
+from skelaug.arrays import Array, counts_from_offsets, offsets_from_counts
 from skelaug.backend import backend_of
 from skelaug.errors import look_up
 from skelaug.geometry.channels import score_channel
@@ -90,6 +90,11 @@ def shown(track: Track, look: Look) -> Track:
         track.points = joints.reshape(track.points.shape)
         track.state = state & MISSING
     return track
+
+
+def measured_frames(track: Track) -> Array:
+    measured: Array = counts_from_offsets(offsets_from_counts(track.valid)[track.frames]) > 0
+    return measured
 
 
 def lost_values(track: Track) -> tuple[Array, Array]:

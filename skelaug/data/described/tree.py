@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,7 +112,7 @@ def _without_outputs(folder: Path, names: list[str]) -> list[str]:
         if is_store(folder / name) or KEY in archive_names(folder / name)
     ]
     report_left_out(outputs, "stores and exports, which open by their own paths")
-    return [name for name in names if name not in outputs]
+    return list(filterfalse(set(outputs).__contains__, names))
 
 
 def _scanned(request: Request, source: Files, places: list[ClipFiles]) -> Iterator[_Scanned]:
