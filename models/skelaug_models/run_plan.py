@@ -11,6 +11,7 @@ import skelaug as sa
 from skelaug.choosing.data_policy import policy_named
 from skelaug.choosing.result_files import as_plain_data
 from skelaug.choosing.splits import class_names, describe, fingerprint, with_train_subjects
+from skelaug.encoders.ddnet import settings_for
 from skelaug.encoders.fppr import size_for
 from skelaug.errors import InputError, look_up, whole_number
 from skelaug.geometry.format import METRES
@@ -84,10 +85,8 @@ class TrainingTask:
 
 def _measured_settings(data: sa.Dataset, model: ModelSpec) -> dict[str, Any]:
     """The encoder's settings that depend on the data."""
-    format = data.skeleton_format
-    # A tracker of hands finds none at a clip's start, puts a lone one in any slot, and measures in the picture.
-    if model.encoder == "ddnet" and format and format.layout and format.layout.hand and format.people > 1:
-        return {"trim": True, "stand_in": True} | ({} if format.unit in METRES else {"relative": True})
+    if model.encoder == "ddnet" and data.skeleton_format:
+        return settings_for(data.skeleton_format)
     # FPPR-PCD's published lengths are a hand's, and most of a body would lie outside its basis.
     if model.encoder != "fppr" or data.cloud_format is None or data.cloud_format.unit not in METRES:
         return {}

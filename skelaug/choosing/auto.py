@@ -118,8 +118,7 @@ def _neighbours(policy: Compose, name: str, train: Dataset, with_presets: bool) 
         if other != name:
             yield f"The preset {other}", _usable(preset(other), train)
     for step in policy.steps:
-        # The probe sees no picture, and keeps the labels that a mirror would exchange.
-        if not isinstance(step, ToneStep | Mirror):
+        if not isinstance(step, ToneStep):  # The probe sees no picture.
             yield f"Leaving out {type(step).__name__}", Compose([each for each in policy.steps if each is not step])
 
 

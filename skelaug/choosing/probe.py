@@ -8,7 +8,7 @@ import numpy as np
 from skelaug.arrays import Array
 from skelaug.choosing.splits import with_folds
 from skelaug.data.dataset import Dataset
-from skelaug.encoders.ddnet import DDNetEncoder, jcd
+from skelaug.encoders.ddnet import DDNetEncoder, jcd, settings_for
 from skelaug.engine.keys import many_keys
 from skelaug.geometry.sample import Batch
 from skelaug.transforms.donors import trees_of
@@ -35,7 +35,10 @@ class Probe:
     def __init__(self, data: Dataset) -> None:
         self.data, self._rows = data, np.arange(len(data))
         self.classes, self._targets = np.unique(data.labels, return_inverse=True)
-        self._blocks = [(rows, Batch(batch.skeleton)) for rows, batch in data.blocks(self._rows, clouds=False)]
+        self._blocks = [
+            (rows, Batch(batch.skeleton, None, batch.labels, batch.classes))
+            for rows, batch in data.blocks(self._rows, clouds=False)
+        ]
         self.by_subject = "" not in data.subjects and len(set(data.subjects)) > 1
         self.groups = np.unique(data.subjects if self.by_subject else data.ids, return_inverse=True)[1]
         folds = with_folds(data, min(MAX_FOLDS, int(self.groups.max()) + 1), self.by_subject)
@@ -49,7 +52,8 @@ class Probe:
 
     def verdict(self, policy: Policy) -> Verdict:
         copies = int(np.clip(ROWS // len(self.data), LEAST_COPIES, MOST_COPIES))
-        scores = self._held_out_scores(np.stack([self.features(policy, copy) for copy in range(copies)]), self._plain)
+        features, labels = zip(*(self.drawn(policy, copy) for copy in range(copies)), strict=True)
+        scores = self._held_out_scores(np.stack(features), np.stack(labels), self._plain)
         own = scores[self._rows, self._targets]
         scores[self._rows, self._targets] = -np.inf
         lead = own - scores.max(axis=1)
@@ -57,27 +61,29 @@ class Probe:
 
     def landings(self, change: Policy) -> Array:
         """(classes, classes): where each class's clips are classified after the change, as shares."""
-        guesses = self._held_out_scores(self._plain[None], self.features(change, 0)).argmax(axis=1)
+        changed, _ = self.drawn(change, 0)
+        guesses = self._held_out_scores(self._plain[None], self.data.labels[None], changed).argmax(axis=1)
         counts = np.zeros((len(self.classes),) * 2)
         np.add.at(counts, (self._targets, guesses), 1)
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
-    def features(self, policy: Policy, copy: int) -> Array:
-        """(clips, features) after one draw. Labels are left as they are."""
+    def drawn(self, policy: Policy, copy: int) -> tuple[Array, Array]:
+        """(clips, features) after one draw, and the labels, which a mirror may have exchanged."""
         keys = many_keys([copy], self.data.id_keys)
         varied = (pipeline_of(policy).run(batch, keys[rows]) for rows, batch in self._blocks)
-        return np.concatenate([self._pooled(self._streams(batch)) for batch in varied])
+        features, labels = zip(*((self._pooled(self._streams(batch)), batch.labels) for batch in varied), strict=True)
+        return np.concatenate(features), np.concatenate(labels)
 
-    def _held_out_scores(self, copies: Array, queries: Array) -> Array:
+    def _held_out_scores(self, copies: Array, labels: Array, queries: Array) -> Array:
         """(clips, classes): each query, scored by a regression on the copies of the other folds' clips."""
         from scipy.linalg import cho_factor, cho_solve
 
         copies, queries = standardised(copies, copies), standardised(queries, copies)
-        targets = np.eye(len(self.classes), dtype=np.float32)[self._targets]
-        scores = np.empty(targets.shape)
+        scores = np.empty((len(queries), len(self.classes)))
         parts = [copies[:, rows].reshape(-1, copies.shape[2]).astype(float) for rows in self._held_out]
         grams = [part.T @ part for part in parts]
-        sums = [copies[:, rows].sum(axis=0).T @ targets[rows] for rows in self._held_out]
+        targets = (labels[:, rows].reshape(-1, 1) == self.classes for rows in self._held_out)
+        sums = [part.T @ target for part, target in zip(parts, targets, strict=True)]
         all_grams, all_sums = sum(grams), sum(sums)
         for rows, gram, own_sums in zip(self._held_out, grams, sums, strict=True):
             system = all_grams - gram + PENALTY * len(copies) * (len(queries) - len(rows)) * np.eye(len(gram))
@@ -87,7 +93,7 @@ class Probe:
     def _streams(self, batch: Batch) -> list[Array]:
         """Joint distances and motion, each (clips, frames, channels)."""
         format = batch.leader.format
-        poses = DDNetEncoder(FRAMES, median_passes=0).poses(batch.leader)
+        poses = DDNetEncoder(FRAMES, median_passes=0, **settings_for(format)).poses(batch.leader)
         poses = poses.reshape(len(poses), FRAMES, -1, format.dimensions).take(self._joints, axis=2)
         distances = jcd(poses)
         if format.dimensions == 2 and distances.size:  # As DD-Net does: in a picture, size is only distance.

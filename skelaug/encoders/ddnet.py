@@ -12,6 +12,7 @@ from skelaug.backend import backend_of
 from skelaug.encoders.base import Encoder, complete_joints
 from skelaug.errors import InputError, whole_number
 from skelaug.geometry.clips import Cloud, Skeleton
+from skelaug.geometry.format import METRES, Format
 from skelaug.geometry.gaps import completed, measured_frames
 from skelaug.geometry.sample import Sample
 from skelaug.geometry.track import Track
@@ -69,6 +70,14 @@ def _with_stand_ins(skeleton: Track) -> Track:
     poses = (people * np.arange(len(slots))[:, None] + slots).ravel()
     track.rearrange(lambda values: values.reshape(len(poses), -1).take(poses, axis=0).reshape(values.shape))
     return track
+
+
+def settings_for(format: Format) -> dict[str, Any]:
+    """The settings that suit such data better than the published ones."""
+    # A tracker of hands finds none at a clip's start, puts a lone one in any slot, and measures in the picture.
+    if format.layout and format.layout.hand and format.people > 1:
+        return {"trim": True, "stand_in": True} | ({} if format.unit in METRES else {"relative": True})
+    return {}
 
 
 @dataclass(frozen=True)

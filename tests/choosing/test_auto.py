@@ -27,8 +27,8 @@ def sweeps(angles, count=60, **classes):
 
 def test_the_probe_is_a_ridge_regression_on_the_other_subjects():
     probe = Probe(sa.as_dataset([each for each in gestures(subjects=4, clouds=False) if each.split == "train"]))
-    features, labels = probe.features(sa.preset("none"), 0), probe.data.labels
-    scores, held_out = probe._held_out_scores(features[None], features), probe.groups == 0
+    features, labels = probe.drawn(sa.preset("none"), 0)
+    scores, held_out = probe._held_out_scores(features[None], labels[None], features), probe.groups == 0
     features = standardised(features, features[None])
     ridge = Ridge(PENALTY * (~held_out).sum(), fit_intercept=False).fit(
         features[~held_out], np.eye(14)[labels[~held_out]]
@@ -40,6 +40,34 @@ def test_a_step_that_blurs_the_classes_is_left_out(capsys):
     policy = sa.fit(sweeps([0, 4, 8]))
     assert sa.Rotate not in map(type, policy.steps) and sa.BoneScale in map(type, policy.steps)
     assert "Leaving out Rotate is clearly better" in capsys.readouterr().out
+
+
+def test_the_probe_learns_mirrored_clips_under_their_exchanged_labels():
+    probe = Probe(sweeps([0, 180, 90], mirror=[(0, 1)]))
+    assert probe.drawn(sa.Mirror(), 0)[1].tolist() == [1, 0, 2] * 20
+    assert probe.verdict(sa.Mirror()).hits.all()
+
+
+@pytest.mark.parametrize(("table", "mirrors"), [((), False), ([(0, 1)], True)])
+def test_a_mirror_is_left_out_where_the_side_tells_the_class(table, mirrors):
+    random, names = np.random.default_rng(0), sa.Classes(["left", "right"], mirror=table)
+    pose = random.normal(size=(17, 2))
+    pose[2::2], pose[0, 0] = pose[1::2] * (-1, 1), 0
+
+    def raised_wrist(row):
+        clip = pose + random.normal(0, 0.01, (12, 17, 2))
+        clip[:, 9 + row % 2, 1] += np.linspace(0, 2, 12)
+        return sa.Sample(skeleton=sa.Skeleton(clip, "coco17"), label=row % 2, id=row, subject=row // 8, classes=names)
+
+    assert (sa.Mirror in map(type, sa.fit([raised_wrist(row) for row in range(32)], quiet=True).steps)) == mirrors
+
+
+def test_the_probe_takes_a_lone_hand_alike_in_either_slot():
+    clip = np.stack([example_joints()[:, 1:], np.full_like(example_joints()[:, 1:], np.nan)], axis=1)
+    clips = [sa.Skeleton(each, "mediapipe21", dims="TMJC") for each in (clip, clip[:, ::-1], 2 * clip, clip[::-1])]
+    probe = Probe(sa.as_dataset([sa.Sample(skeleton=each, label=row // 2, id=row) for row, each in enumerate(clips)]))
+    features, _ = probe.drawn(sa.preset("none"), 0)
+    np.testing.assert_allclose(features[0], features[1], atol=1e-4)
 
 
 def test_the_preset_stays_without_evidence_and_a_mirror_table_is_proposed(capsys):
