@@ -11,7 +11,7 @@ import skelaug as sa
 from skelaug_models.recipes import FITTED_ACCURACY
 
 SEEDS = 3
-UPDATES = {"ddnet": 1800, "conv1d": 900, "fppr": 3000, "e2eet": 3000}
+UPDATES = {"ddnet": 1800, "conv1d": 900, "fppr": 1000, "e2eet": 1000}  # The trainer's least, for its three models.
 SHORTER = (3, 9)  # `none` also trains for a third and a ninth as long, and its best counts.
 PEERS = ("paper", "pyskl", "CTR-GCN")
 COLUMNS = ("none", *PEERS, "preset", "auto")
@@ -39,10 +39,10 @@ def _run(name, column, updates, seed):
 
 
 def updates_for(name):
-    """As in the trainer, DD-Net gets three times as many if it underfits the training clips under its preset."""
+    """A built-in model gets three times as many if it underfits the training clips under the task's preset."""
     task = TASKS[name]
     updates = UPDATES[task.model]
-    if task.model != "ddnet":
+    if task.model == "conv1d":
         return updates
     fit = run_of(name, "preset", sa.preset(task.preset), updates, seed=0)["train_accuracy"]
     return updates if fit >= FITTED_ACCURACY else 3 * updates
