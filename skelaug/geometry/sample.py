@@ -24,8 +24,8 @@ MAX_CLASSES = 1_000_000
 class Classes:
     """A data set's class names, and what each label becomes when its clip is mirrored or reversed.
 
-    A table lists pairs of labels (or names) that exchange; the rest stay. `()` says that all stay, and None that
-    nobody knows, in which case labelled clips refuse the step.
+    A table lists pairs of labels (or names) that exchange; the rest stay. `()` or "keep" says that all stay, and None
+    that nobody knows, in which case labelled clips refuse the step.
 
     Args:
         names: the name of each label, from 0.
@@ -53,7 +53,9 @@ class Classes:
 
 
 def label_pairs(argument: str, table: Any, names: Sequence[str] = ()) -> tuple[tuple[int, int], ...]:
-    """Sorted pairs of labels that exchange, from pairs or a dict of labels or class names."""
+    """Sorted pairs of labels that exchange, from pairs or a dict of labels or class names; none for "keep"."""
+    if isinstance(table, str) and table == "keep":
+        return ()
     last = len(names) - 1 if names else MAX_CLASSES - 1
     try:
         entries = [(first, second) for first, second in (table.items() if isinstance(table, Mapping) else table)]

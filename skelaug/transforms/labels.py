@@ -12,7 +12,7 @@ LabelPairs = tuple[tuple[int, int], ...]
 
 
 def read_table(labels: Any) -> LabelPairs | None:
-    return None if labels is None else label_pairs("table", () if labels == "keep" else labels)
+    return None if labels is None else label_pairs("table", labels)
 
 
 def exchange_labels(batch: Batch, active: Array, own: LabelPairs | None, step: str) -> None:

@@ -48,7 +48,7 @@ def test_the_probe_learns_mirrored_clips_under_their_exchanged_labels():
     assert probe.verdict(sa.Mirror()).hits.all()
 
 
-@pytest.mark.parametrize(("table", "mirrors"), [((), False), ([(0, 1)], True)])
+@pytest.mark.parametrize(("table", "mirrors"), [("keep", False), ([(0, 1)], True)])
 def test_a_mirror_is_left_out_where_the_side_tells_the_class(table, mirrors):
     random, names = np.random.default_rng(0), sa.Classes(["left", "right"], mirror=table)
     pose = random.normal(size=(17, 2))
