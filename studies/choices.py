@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from suite_runs import run_of
-from suite_tasks import EVERY_TASK
+from suite_tasks import CLOUD_TASKS, EVERY_TASK
 
 import skelaug as sa
 
@@ -51,6 +51,8 @@ def trials():
     for count, name in enumerate(("as published", "trimmed", "trimmed, relative", "trimmed, relative, stand-ins")):
         yield Trial("WLASL100", name, 1800, _switched_on(count), seeds=3)
     yield Trial("WLASL100", "as published, growing", None, _switched_on(0))
+    for task in CLOUD_TASKS:
+        yield from (Trial(name, "tiny", 1200, {"size": "tiny"}, seeds=3) for name in (task, f"{task}, rescanned"))
     for task in ("SHREC-14 pictures", "SHREC-14 clouds"):
         yield from (Trial(task, size, settings={"size": size}) for size in ("tiny", "small"))
 

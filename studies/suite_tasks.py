@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from rescan import with_rescans
 
 import skelaug as sa
 from skelaug.choosing.result_files import folder_name
@@ -39,6 +40,11 @@ class Task:
             data = with_some_validation(data)
             spare = data.splits == "validation"
         return data.with_splits(np.where(spare, "test", data.splits))
+
+
+class RescannedTask(Task):
+    def data(self, seed, choosing=False):
+        return with_rescans(super().data(seed, choosing), seed)
 
 
 def _with_few_clips(data, count, seed):
@@ -93,8 +99,10 @@ TASKS = {
     "SHREC-14 clouds, four subjects": Task("fppr", "hand", _shrec(14, "Processed_SHREC2017"), subjects=4),
     "MSR Action3D clouds": Task("fppr", "body", lambda seed: stored("MSRAction3D", mirror="keep")),
 }
-# The suite's, and those on which the models' sizes were chosen.
+CLOUD_TASKS = [name for name, task in TASKS.items() if task.model == "fppr"]
+# The suite's, and those of choices.py.
 EVERY_TASK = TASKS | {
+    **{f"{name}, rescanned": RescannedTask(**vars(TASKS[name])) for name in CLOUD_TASKS},
     "SHREC-14 clouds": Task("fppr", "hand", _shrec(14, "Processed_SHREC2017")),
     "SHREC-14 pictures": Task("e2eet", "hand", _shrec(14)),
 }
