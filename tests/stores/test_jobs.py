@@ -194,8 +194,9 @@ def test_an_input_that_changes_during_the_run_gives_no_output(case, tmp_path):
     assert list(tmp_path.iterdir()) == [source]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def cluster():
+    """New for each test, as Dask does not always replace a killed worker."""
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
         yield local
@@ -209,7 +210,7 @@ def test_dask_gives_the_same_file_though_a_worker_is_killed(case, cluster, tmp_p
             killed.append(cluster.workers[0].pid)
             os.kill(killed[0], signal.SIGKILL)
 
-    cluster.wait_for_workers(2)
+    cluster.wait_for_workers(2, timeout=120)
     assert case.run(tmp_path / "out.h5", scheduler=cluster.scheduler_address, progress=kill_a_worker)
     assert killed
     assert_same_contents(tmp_path / "out.h5", case.expected)
