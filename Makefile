@@ -9,8 +9,9 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --editable
 demo: $(VENV)/.core
 	$(BIN)/skelaug demo
 
+# A test that hangs prints every stack and fails. Those of `thorough` and `installs` may rightly take longer.
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true
 
 thorough: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 2 -m thorough
